@@ -1,0 +1,1 @@
+"""Grade a class's Markov chain and HMM code."""

@@ -1,0 +1,1 @@
+"""Step 2: turn an assignment into calls with known right answers."""

@@ -1,0 +1,1 @@
+"""Step 5: name the mistake behind wrong answers."""

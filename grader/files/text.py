@@ -1,0 +1,18 @@
+"""Bytes in, text out; and text that is safe to show."""
+
+from charset_normalizer import from_bytes
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+
+
+def decode(content: bytes) -> str:
+    """The text of a file as an editor or a spreadsheet saved it."""
+    return str(from_bytes(content, cp_isolation=_ENCODINGS, threshold=100.0).best())
+
+
+def printable(text: str) -> str:
+    """The text with terminal escapes and other control characters spelled out."""
+    return "".join(
+        character if character.isprintable() or character == "\n" else ascii(character)[1:-1]
+        for character in text
+    )

@@ -1,0 +1,1 @@
+"""Step 8: tables and pages, made from results alone."""

@@ -1,0 +1,128 @@
+"""The content of results.json. Reports and exports read this and nothing else."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+FORMAT = 1
+
+Status = Literal["graded", "needs_review", "missing"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Alignment:
+    """A window of a student's path beside a best one, around where they first differ."""
+
+    first_position: int
+    first_difference: int
+    symbols: tuple[str, ...]
+    best: tuple[str, ...]
+    actual: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    """One call that went wrong."""
+
+    call: str
+    expected: str
+    actual: str
+    reason: str
+    traceback: str = ""
+    # The right answer, factor by factor.
+    working: tuple[str, ...] = ()
+    paths: Alignment | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupResult:
+    name: str
+    title: str
+    hidden: bool
+    passed: bool
+    score: float
+    max_score: float
+    # The kind of failure in the grader's own words. Students may see it.
+    reason: str = ""
+    # The first graded case that failed, with its answer. For the instructor alone.
+    failure: Failure | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """What to tell the student about a task. `mistake` is None when nothing explains it."""
+
+    mistake: str | None
+    summary: str
+    hint: str = ""
+    # The smallest failing input found: lines to paste and run. Never a graded hidden case.
+    example: Failure | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskResult:
+    name: str
+    # `score` is `earned` unless the instructor overrode it.
+    score: float
+    earned: float
+    max_score: float
+    mistakes: tuple[str, ...] = ()
+    groups: tuple[GroupResult, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    # Why failed groups kept their points: the mistake is already charged elsewhere.
+    kept: str = ""
+    # Equal for students whose unexplained wrong answers are the same; otherwise empty.
+    fingerprint: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Adjustment:
+    """A change to the earned score. `task` is empty when it concerns the total."""
+
+    kind: Literal["late", "override"]
+    task: str = ""
+    before: float | None
+    after: float
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudentResult:
+    id: str
+    name: str = ""
+    email: str = ""
+    status: Status
+    # `score` is `earned` after the adjustments. Both are None unless the work was graded.
+    score: float | None
+    earned: float | None
+    max_score: float
+    tasks: tuple[TaskResult, ...] = ()
+    adjustments: tuple[Adjustment, ...] = ()
+    # What the instructor should look at: why it needs review, or that a class is absent.
+    attention: tuple[str, ...] = ()
+    # Harmless things to tell the student, such as a top-level statement that was skipped.
+    notes: tuple[str, ...] = ()
+    # A fault of the grader, not of the submission, left this student ungraded.
+    grader_fault: bool = False
+    submission_hash: str = ""
+    assignment_hash: str = ""
+    submitted_at: datetime | None = None
+    marked_late: bool = False
+    origin: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Results:
+    format: int = FORMAT
+    assignment: str
+    title: str
+    assignment_hash: str
+    seed: int
+    version: str
+    # Each task's full points, in the assignment's order.
+    points: dict[str, float]
+    # The download's layout: "canvas", "moodle", "folders" and so on.
+    layout: str
+    # About the whole run: records that were cut, files that belong to nobody.
+    notes: tuple[str, ...] = ()
+    students: tuple[StudentResult, ...]

@@ -1,0 +1,1 @@
+"""Step 6: turn verdicts into points."""

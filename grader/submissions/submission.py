@@ -1,0 +1,32 @@
+"""What one student handed in."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class Submission:
+    id: str
+    name: str = ""
+    email: str = ""
+    # Files that may hold an answer (code, notebooks, sheets), by relative POSIX path.
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    other_files: tuple[str, ...] = ()
+    # Without a zone, this is the course's local time.
+    submitted_at: datetime | None = None
+    marked_late: bool = False
+    # The submission's name in the download; platforms want feedback back under it.
+    origin: str = ""
+    notes: tuple[str, ...] = ()
+    # Why it cannot be graded until the instructor has looked.
+    problem: str = ""
+    missing: bool = False
+
+    @property
+    def content_hash(self) -> str:
+        digest = hashlib.sha256()
+        for path, content in sorted(self.files.items()):
+            digest.update(f"{path!a}{len(content)}:".encode() + content)
+        return digest.hexdigest()

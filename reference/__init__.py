@@ -1,0 +1,1 @@
+"""Markov chains and hidden Markov models on the lecture's dicts."""

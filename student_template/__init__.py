@@ -1,0 +1,1 @@
+"""The skeleton that students fill in."""
