@@ -1,0 +1,145 @@
+"""FASTA files: their records, and the pieces of a record that a model can read."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from grader.errors import InputError
+from grader.files.text import decode
+
+MAX_FASTA_BYTES = 500_000_000  # after gunzip; twice the longest human chromosome
+
+_GZIP_MAGIC = b"\x1f\x8b"
+_NUCLEOTIDES = frozenset("ACGTU")
+_AMINO_ACIDS = frozenset("ACDEFGHIKLMNPQRSTVWY")
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """`id` is the first word of the header. `sequence` keeps the file's letter case."""
+
+    id: str
+    sequence: str
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """A stretch of a record, all in one alphabet. `start` counts from 0."""
+
+    record_id: str
+    start: int
+    sequence: str
+
+
+def read_fasta(path: Path) -> Iterator[Record]:
+    """The records of a plain or gzipped file. Each has a sequence and an id of its own."""
+    from Bio.SeqIO.FastaIO import SimpleFastaParser
+
+    numbers: dict[str, int] = {}
+    for number, (header, sequence) in enumerate(SimpleFastaParser(_lines(path)), start=1):
+        if not header:
+            raise InputError(f"{path}: record {number} has no id. Write one after its '>'.")
+        record = Record(header.split()[0], sequence.replace("\t", "").replace("\xa0", ""))
+        if numbers.setdefault(record.id, number) != number:
+            raise InputError(
+                f"{path}: records {numbers[record.id]} and {number} both have the id "
+                f"'{record.id}'. The first word after each '>' must differ."
+            )
+        if not record.sequence:
+            raise InputError(
+                f"{path}: record '{record.id}' has no sequence. "
+                "Put one on the lines below its header, or remove the header."
+            )
+        yield record
+    if not numbers:
+        raise InputError(
+            f"{path} holds no FASTA record. A record is a line such as '>name', "
+            "with its sequence on the lines below."
+        )
+
+
+def cut(record: Record, alphabet: Iterable[str], source: Path) -> list[Piece]:
+    """The stretches between runs of ambiguity codes, in the alphabet's letter case.
+
+    A record that holds nothing else has no pieces. Any other foreign symbol is an error.
+    """
+    symbols = tuple(alphabet)
+    if name := next((symbol for symbol in symbols if len(symbol) != 1), None):
+        raise InputError(
+            f"{source}: FASTA has one character per symbol, and the model has the symbol "
+            f"'{name}'. Use a model whose symbols are single characters."
+        )
+    letter_case, foreign, stretch = _rules(symbols)
+    sequence = record.sequence.translate(letter_case)
+    if found := foreign.search(sequence):
+        raise InputError(
+            f"{source}: record '{record.id}' has {record.sequence[found.start()]!r} at position "
+            f"{found.start() + 1:,}, and the model reads only {' '.join(symbols)}. "
+            "Mend the record, or use a model of this kind of sequence."
+        )
+    return [Piece(record.id, match.start(), match[0]) for match in stretch.finditer(sequence)]
+
+
+def cut_note(records: Sequence[Record], pieces: Iterable[Piece], source: Path) -> str | None:
+    """One line that says what `cut` left out of `records`, or None if it left out nothing."""
+    left_out = {record.id: len(record.sequence) for record in records}
+    for piece in pieces:
+        left_out[piece.record_id] -= len(piece.sequence)
+    ids = [record_id for record_id, count in left_out.items() if count]
+    if not ids:
+        return None
+    total = sum(left_out.values())
+    which = f"record '{ids[0]}'" if len(ids) == 1 else f"{len(ids):,} records"
+    return (
+        f"{source.name}: cut {which} at ambiguity codes, "
+        f"leaving out {total:,} symbol{'s' * (total > 1)}."
+    )
+
+
+def _lines(path: Path) -> Iterator[str]:
+    """The lines that are neither blank nor comments."""
+    lines = map(str.strip, decode(_content(path)).replace("\r", "\n").split("\n"))
+    return (line for line in lines if line and line[0] not in ";#")
+
+
+def _content(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            stream = gzip.GzipFile(fileobj=file) if file.peek().startswith(_GZIP_MAGIC) else file
+            content = stream.read(MAX_FASTA_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is a damaged gzip file. Copy or download it again.") from error
+    except OSError as error:
+        raise InputError(f"Could not read {path}: {error.strerror}.") from error
+    if len(content) > MAX_FASTA_BYTES:
+        raise InputError(
+            f"{path} holds over {MAX_FASTA_BYTES:,} bytes. Split it, say by chromosome."
+        )
+    return content
+
+
+@lru_cache
+def _rules(symbols: tuple[str, ...]) -> tuple[dict[int, int], re.Pattern[str], re.Pattern[str]]:
+    """A table that sets letter case, and patterns for a foreign symbol and for a good stretch."""
+    letter_case = {
+        ord(other): ord(symbol)
+        for symbol in symbols
+        if len(other := symbol.swapcase()) == 1 and other not in symbols
+    }
+    known = re.escape("".join(symbols))
+    codes = _ambiguity_codes({symbol.upper() for symbol in symbols})
+    foreign = re.compile(f"[^{known}{re.escape(codes + codes.lower())}]")
+    return letter_case, foreign, re.compile(f"[{known}]+")
+
+
+def _ambiguity_codes(letters: set[str]) -> str:
+    """What stands, in this kind of sequence, for a symbol that a model cannot name."""
+    if letters >= _AMINO_ACIDS:
+        return "BJOUXZ*"  # with the two rare amino acids and the stop
+    if letters - {"N", "-"} <= _NUCLEOTIDES:
+        return "BDHKMNRSVWXY"
+    return "N"

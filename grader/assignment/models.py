@@ -1,0 +1,155 @@
+"""Model files: the course's own, and those that an instructor writes in the same shape."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
+
+from grader.assignment.settings import convert, read_settings
+from grader.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from reference import HMM, MarkovChain
+
+ASSIGNMENTS = Path(__file__).resolve().parents[2] / "assignments"
+MAX_NAMES = 2_000  # of states, and of symbols: the reference holds tables as full matrices
+
+Table = dict[str, dict[str, float]]
+_WrittenTable = dict[str, dict[str, float | str]]
+
+
+@dataclass(frozen=True)
+class Model:
+    """A chain, or with `emissions` an HMM, as plain dicts.
+
+    `labels` maps a state to the name under which it is reported, where the two differ.
+    """
+
+    name: str
+    transitions: Table
+    emissions: Table | None = None
+    start: str | None = "S"
+    end: str | None = None
+    description: str = ""
+    source: str = ""
+    labels: dict[str, str] = field(default_factory=dict)
+
+    def build(self) -> "MarkovChain | HMM":
+        """The reference's model, on tables of its own."""
+        from reference import HMM, MarkovChain
+
+        if self.emissions is None:
+            return MarkovChain(_copy(self.transitions), self.start, self.end)
+        return HMM(_copy(self.transitions), _copy(self.emissions), self.start, self.end)
+
+
+class _ModelFile(msgspec.Struct, forbid_unknown_fields=True):
+    transitions: _WrittenTable
+    emissions: _WrittenTable | None = None
+    start: str | bool | None = "S"  # TOML has no null, so false says that there is none
+    end: str | None = None
+    labels: dict[str, list[str]] = {}
+    description: str = ""
+    source: str = ""
+    format: Literal[1] = 1
+
+
+def builtin_models() -> dict[str, str]:
+    """The name and the description of each of the course's models."""
+    return {name: read_settings(path)["description"] for name, path in _builtin_files().items()}
+
+
+def load_model(name_or_path: str, folder: Path = Path()) -> Model:
+    """The model in a file, relative to `folder`, or else the built-in one of that name."""
+    path = _find(name_or_path, folder)
+    model = _read(path)
+    try:
+        states = model.build().states
+    except ValueError as error:
+        hint = " In a model file, start=None is written start = false." * ("None" in str(error))
+        raise InputError(f"{path}: {str(error).removesuffix('.')}.{hint}") from error
+    for state, label in model.labels.items():
+        if state not in states:
+            raise InputError(
+                f"{path}: labels.{label}: '{state}' is not a state. {suggest(state, states)}"
+            )
+    return model
+
+
+def _builtin_files() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((ASSIGNMENTS / "models").glob("*.toml"))}
+
+
+def _find(name_or_path: str, folder: Path) -> Path:
+    path, builtin = folder / name_or_path, _builtin_files()
+    if path.is_file():
+        return path
+    if name_or_path in builtin:
+        return builtin[name_or_path]
+    if path.suffix:
+        raise InputError(f"There is no model file {path}. Check its name and its folder.")
+    raise InputError(
+        f"'{name_or_path}' is neither a file nor a built-in model. {suggest(name_or_path, builtin)}"
+    )
+
+
+def _read(path: Path) -> Model:
+    written = convert(read_settings(path), _ModelFile, source=path)
+    if written.start is True:
+        raise InputError(f"{path}: start: give the start state's name, or false if there is none.")
+    start = written.start or None
+    transitions = _numbers(written.transitions, path, "transitions")
+    emissions = None
+    if written.emissions is not None:
+        emissions = _numbers(written.emissions, path, "emissions")
+        if start in transitions and emissions.get(start, {"_": 1}) == {"_": 1}:
+            emissions.pop(start, None)
+            emissions = {start: {"": 1}, **emissions}
+    return Model(
+        name=path.stem,
+        transitions=transitions,
+        emissions=emissions,
+        start=start,
+        end=written.end,
+        description=written.description,
+        source=written.source,
+        labels=_label_of_each_state(written.labels, path),
+    )
+
+
+def _numbers(table: _WrittenTable, path: Path, key: str) -> Table:
+    if max(len(table), len(set().union(*table.values()))) > MAX_NAMES:
+        raise InputError(f"{path}: {key}: a model may have {MAX_NAMES:,} states and symbols.")
+    return {
+        name: {to: _number(value, f"{path}: {key}.{name}.{to}") for to, value in row.items()}
+        for name, row in table.items()
+    }
+
+
+def _number(value: float | str, place: str) -> float:
+    if not isinstance(value, str):
+        return value
+    numerator, slash, denominator = value.partition("/")
+    try:
+        return float(numerator) / float(denominator if slash else 1)
+    except (ValueError, ZeroDivisionError):
+        raise InputError(
+            f'{place}: "{value}" is not a probability. Write a number such as 0.25, or "1/4".'
+        ) from None
+
+
+def _label_of_each_state(groups: dict[str, list[str]], path: Path) -> dict[str, str]:
+    labels: dict[str, str] = {}
+    for label, states in groups.items():
+        for state in states:
+            if labels.setdefault(state, label) != label:
+                raise InputError(
+                    f"{path}: labels: '{state}' is under both '{labels[state]}' and '{label}'. "
+                    "Keep one."
+                )
+    return labels
+
+
+def _copy(table: Table) -> Table:
+    return {name: dict(row) for name, row in table.items()}

@@ -1,0 +1,157 @@
+"""Files of settings, in TOML or JSON, with errors that name the file, the key and the cure."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from enum import Enum, EnumType
+from itertools import repeat
+from pathlib import Path
+from types import UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+
+import msgspec
+
+from grader.errors import InputError, suggest
+from grader.files.text import decode
+
+MAX_SETTINGS_BYTES = 10_000_000
+
+T = TypeVar("T")
+
+_PLAIN_WORDS = {
+    "str": "text in quotes",
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "true or false",
+    "array": "a list",
+    "object": "a table",
+}
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """The content of a file: JSON when its name ends in .json, and otherwise TOML."""
+    try:
+        with path.open("rb") as stream:
+            content = stream.read(MAX_SETTINGS_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Could not read {path}: {error.strerror}.") from error
+    if len(content) > MAX_SETTINGS_BYTES:
+        raise InputError(f"{path} is over {MAX_SETTINGS_BYTES:,} bytes. Is it the right file?")
+    language = "JSON" if path.suffix.lower() == ".json" else "TOML"
+    text = decode(content)
+    try:
+        if language == "TOML":
+            return tomllib.loads(text)
+        settings = json.loads(text, object_pairs_hook=_without_repeats)
+    except ValueError as error:
+        raise InputError(f"{path} is not valid {language}: {error}.") from error
+    except RecursionError as error:
+        raise InputError(f"{path} is nested too deeply. Is it the right file?") from error
+    if not isinstance(settings, dict):
+        raise InputError(f'{path} must hold one JSON object: {{"key": value, ...}}.')
+    return settings
+
+
+def convert(data: object, type: type[T], *, source: Path, key: str = "") -> T:
+    """`data`, found under `key` in the file `source`, as a checked value of `type`.
+
+    An error counts the items of a list from 1.
+    """
+    try:
+        return msgspec.convert(data, type)
+    except msgspec.ValidationError as error:
+        place, problem = _explain(data, type, key, error)
+        where = f"{source}: {place}" if place else str(source)
+        raise InputError(f"{where}: {problem}") from error
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON would let the last of two equal keys win in silence."""
+    table = {}
+    for key, value in pairs:
+        if key in table:
+            raise ValueError(f"the key '{key}' appears twice in one object")
+        table[key] = value
+    return table
+
+
+def _explain(data: Any, kind: Any, key: str, error: Exception) -> tuple[str, str]:
+    """The full key at fault, and its problem.
+
+    msgspec's own path hides the keys of dicts, so go down to the innermost part that fails.
+    """
+    for place, part, part_kind in _parts(data, kind, key):
+        try:
+            msgspec.convert(part, part_kind)
+        except msgspec.ValidationError as inner:
+            return _explain(part, part_kind, place, inner)
+    for option in _options(kind):
+        if _is_struct(option) and isinstance(data, dict) and not option.__struct_config__.tag:
+            valid = option.__struct_encode_fields__
+            unknown = [name for name in data if name not in valid]
+            if unknown and option.__struct_config__.forbid_unknown_fields:
+                return _join(key, unknown[0]), f"unknown key. {suggest(unknown[0], valid)}"
+        if words := _words(option):
+            return key, f"{data!r} is not valid here. {suggest(str(data), words)}"
+    return key, _in_plain_words(str(error))
+
+
+def _parts(data: Any, kind: Any, key: str) -> Iterator[tuple[str, Any, Any]]:
+    """The key, the value and the expected type of each thing directly inside `data`."""
+    for option in _options(kind):
+        origin, arguments = get_origin(option), get_args(option)
+        if isinstance(data, dict) and _is_struct(option):
+            config = option.__struct_config__
+            if config.tag and data.get(config.tag_field) != config.tag:
+                continue
+            for field in msgspec.structs.fields(option):
+                if field.encode_name in data:
+                    yield _join(key, field.encode_name), data[field.encode_name], field.type
+        elif isinstance(data, dict) and origin in (dict, Mapping):
+            for name, value in data.items():
+                yield _join(key, name), name, arguments[0]
+                yield _join(key, name), value, arguments[1]
+        elif isinstance(data, list) and origin in (list, tuple, set, frozenset, Sequence):
+            fixed = origin is tuple and ... not in arguments
+            kinds = arguments if fixed else repeat(arguments[0])
+            for number, (item, item_kind) in enumerate(zip(data, kinds, strict=False), start=1):
+                yield f"{key}[{number}]", item, item_kind
+
+
+def _options(kind: Any) -> list[Any]:
+    """The types that a union allows, without their annotations."""
+    if get_origin(kind) is Annotated:
+        return _options(get_args(kind)[0])
+    if get_origin(kind) in (Union, UnionType):
+        return [option for member in get_args(kind) for option in _options(member)]
+    return [kind]
+
+
+def _is_struct(kind: Any) -> bool:
+    return hasattr(kind, "__struct_config__")
+
+
+def _words(kind: Any) -> list[str]:
+    """The values of a Literal or an Enum."""
+    if isinstance(kind, EnumType):
+        members: list[Enum] = list(kind)
+        return [str(member.value) for member in members]
+    return [str(word) for word in get_args(kind)] if get_origin(kind) is Literal else []
+
+
+def _join(key: str, name: str) -> str:
+    """A dotted key, as TOML writes it."""
+    written = name if re.fullmatch(r"[\w-]+", str(name)) else f'"{name}"'
+    return f"{key}.{written}" if key else written
+
+
+def _in_plain_words(message: str) -> str:
+    def plain(types: re.Match[str]) -> str:
+        names = [name for name in types[1].split(" | ") if name != "null"] or ["null"]
+        return " or ".join(_PLAIN_WORDS.get(name, name) for name in names)
+
+    message = re.sub(r"Object missing required field `(.*?)`", r"the key '\1' is missing", message)
+    if message.startswith("Expected"):
+        message = "e" + re.sub(r"`([a-z |]+)`", plain, message[1:])
+    return message.removesuffix(".") + "."
