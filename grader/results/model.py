@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from grader.assignment.late import LatePolicy
+
 FORMAT = 1
 
 Status = Literal["graded", "needs_review", "missing"]
@@ -109,6 +111,8 @@ class StudentResult:
     submitted_at: datetime | None = None
     marked_late: bool = False
     origin: str = ""
+    # The status that grading gave, where an override of the total has since made it "graded".
+    overridden_status: Status | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,3 +130,7 @@ class Results:
     # About the whole run: records that were cut, files that belong to nobody.
     notes: tuple[str, ...] = ()
     students: tuple[StudentResult, ...]
+    # Kept so that scores can be adjusted again when overrides.csv or extensions.csv changes.
+    late: LatePolicy | None = None
+    # What `adjust` has to tell the instructor. Unlike `notes`, it is worked out anew each time.
+    adjustment_notes: tuple[str, ...] = ()
