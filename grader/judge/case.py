@@ -1,0 +1,110 @@
+"""A call to a student's method, what came of it, and the verdict."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, Protocol
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    """Everything that the student's process is told about one case. It is all plain data."""
+
+    task: str  # "HMM.viterbi"
+    model: dict[str, Any] | None  # the constructor's arguments; None for a class method
+    arguments: dict[str, Any]  # in the signature's order; "other" is a second model
+    model_name: str = ""
+    draws: int = 0  # a sampler is called this many times, with a generator added
+    work: int = 1  # roughly the steps of its inner loop; limits grow with it
+
+    @property
+    def class_name(self) -> str:
+        return self.task.partition(".")[0]
+
+    @property
+    def method_name(self) -> str:
+        return self.task.partition(".")[2]
+
+
+class Accident(Enum):
+    """Why a call gave no answer that can count, in words that give nothing away."""
+
+    ABSENT = "the method was not found"
+    NOT_WRITTEN = "the method is not written yet"
+    ERROR = "it raised an exception"
+    TOO_SLOW = "it ran past the time limit"
+    ASLEEP = "it slept or waited past the time limit"
+    MEMORY = "it ran past the memory limit"
+    CRASH = "it crashed or ended the interpreter"
+    TOO_LARGE = "it returned far more data than the answer holds"
+    NOT_DATA = "it returned something that is not numbers, strings, lists or dicts"
+    CHANGED_MODEL = "it changed the tables of the model"
+    NOT_RUN = "it was not run, because an earlier case of its group had to be stopped"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    answer: Any = None
+    accident: Accident | None = None
+    error: str = ""  # the name of the exception's class
+    message: str = ""
+    traceback: str = ""
+
+
+class Expected(Protocol):
+    """A kind of answer, holding all that is needed to judge one."""
+
+    def objection(self, answer: Any) -> str:
+        """What is wrong with the answer, or "" when it is right."""
+
+    @property
+    def value(self) -> Any:
+        """A right answer to show, or a description where there is no single one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    call: Call
+    expected: Expected
+
+    def objection(self, outcome: Outcome) -> str:
+        """What is wrong with the outcome, or "" when it is right."""
+        if outcome.accident is None:
+            return self.expected.objection(outcome.answer)
+        detail = ": ".join(filter(None, [outcome.error, outcome.message]))
+        return f"{outcome.accident.value} ({detail})" if detail else outcome.accident.value
+
+
+@dataclass(frozen=True)
+class Group:
+    """Cases that pass or fail together."""
+
+    name: str
+    title: str
+    hidden: bool
+    points: float
+    cases: tuple[Case, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    name: str
+    points: float
+    groups: tuple[Group, ...]
+    builds_on: tuple[str, ...] = ()
+
+    @property
+    def cases(self) -> list[Case]:
+        return [case for group in self.groups for case in group.cases]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    case: Case
+    outcome: Outcome
+    objection: str
+
+
+def judge(case: Case, outcome: Outcome) -> Verdict:
+    return Verdict(case, outcome, case.objection(outcome))

@@ -1,0 +1,209 @@
+"""Samplers are judged by their distribution.
+
+Every draw is read as a run of trials, such as "from F, the next state was L". For a right sampler
+the trials of one context are independent, with known odds. docs/scoring.md derives the bound.
+"""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from grader.judge.numbers import is_number
+from grader.judge.paths import read_names
+from grader.judge.show import brief
+
+FALSE_ALARM = 1e-9  # the most that one case can wrong a right sampler
+
+Odds = dict[str, dict[str, float]]  # context -> result -> probability
+
+FIRST = ""  # the context of a draw's first step
+
+
+class _MalformedError(Exception):
+    """A draw that no right sampler could return."""
+
+
+def _implausible(counts: Counter[tuple[str, str]], odds: Odds, wording: str) -> str:
+    totals: Counter[str] = Counter()
+    for (context, _), count in counts.items():
+        totals[context] += count
+    checks = sum(map(len, odds.values()))
+    possible = [(context, result) for context in odds for result in odds[context]]
+    for context, result in dict.fromkeys([*counts, *possible]):
+        count, total = counts[context, result], totals[context]
+        chance = odds.get(context, {}).get(result, 0.0)
+        if _surprise(count, total, chance) > math.log((total + 1) * checks / FALSE_ALARM):
+            where = "at the start" if context == FIRST else wording.format(brief(context))
+            return (
+                f"{where}, {brief(result)} came up {count} times in {total}, "
+                f"but its probability is {chance:.3g}"
+            )
+    return ""
+
+
+def _surprise(count: int, total: int, chance: float) -> float:
+    """`total` times the Kullback-Leibler divergence of the share seen from the share expected."""
+    return sum(
+        seen * math.log(seen / (total * share)) if share > 0 else math.inf
+        for seen, share in [(count, chance), (total - count, 1 - chance)]
+        if seen
+    )
+
+
+class Draws(ABC):
+    value = "draws that follow the model's probabilities"
+
+    def objection(self, answer: Any) -> str:
+        if not isinstance(answer, list) or not answer:
+            return "there are no draws"
+        try:
+            return self._objection(answer)
+        except _MalformedError as error:
+            return str(error)
+
+    @abstractmethod
+    def _objection(self, draws: list[Any]) -> str: ...
+
+
+@dataclass(frozen=True)
+class ChainDraws(Draws):
+    steps: Odds  # with the start row under FIRST
+    length: int
+    start: str | None
+    end: str | None
+
+    def _objection(self, draws: list[Any]) -> str:
+        return self._check_steps([self._read_path(draw) for draw in draws])
+
+    def _read_path(self, draw: Any) -> list[str]:
+        path = read_names(draw, self.start, self.end)
+        if path is None:
+            raise _MalformedError(f"a draw should be a list of states, not {brief(draw)}")
+        if len(path) > self.length or (len(path) < self.length and self.end is None):
+            raise _MalformedError(f"asked for {self.length} states, it gave {len(path)}")
+        return path
+
+    def _check_steps(self, paths: list[list[str]]) -> str:
+        before: list[str] = []
+        after: list[str] = []
+        for path in paths:
+            taken = [*path, self.end] if self.end and len(path) < self.length else path
+            before += [FIRST, *taken][:-1]
+            after += taken
+        return _implausible(Counter(zip(before, after)), self.steps, "after {}")
+
+
+@dataclass(frozen=True)
+class HMMDraws(ChainDraws):
+    emissions: Odds
+    lag: int = 0  # a symbol comes from the state this many positions before it
+
+    def _objection(self, draws: list[Any]) -> str:
+        paths: list[list[str]] = []
+        emitters: list[str] = []
+        emitted: list[str] = []
+        for draw in draws:
+            if not isinstance(draw, list) or len(draw) != 2:
+                raise _MalformedError(f"a draw should be (symbols, path), not {brief(draw)}")
+            symbols, path = read_names(draw[0]), self._read_path(draw[1])
+            if symbols and len(symbols) == len(path) + 1 and symbols[0] in ("", "_"):
+                del symbols[0]
+            if symbols is None or len(symbols) != len(path):
+                raise _MalformedError(f"{brief(draw[0])} is not one symbol for each state")
+            paths.append(path)
+            emitters += path[: len(path) - self.lag]
+            emitted += symbols[self.lag :]
+        return self._check_steps(paths) or _implausible(
+            Counter(zip(emitters, emitted)), self.emissions, "in state {}"
+        )
+
+
+class _Bins:
+    """A continuous quantity as a few named ranges."""
+
+    def __init__(self, edges: list[float], below_edge: list[float], wording: str) -> None:
+        self._edges = edges
+        bounds = [f"under {edges[0]}", *map("{} to {}".format, edges, edges[1:]), f"over {edges[-1]}"]
+        self._names = [wording.format(bound) for bound in bounds]
+        shares = [high - low for low, high in zip([0.0, *below_edge], [*below_edge, 1.0])]
+        self.odds = dict(zip(self._names, shares))
+
+    def name(self, value: float) -> str:
+        return self._names[bisect_right(self._edges, value)]
+
+
+_NOISE_EDGES = [-1.8, -0.7, 0.0, 0.7, 1.8]
+_NOISE = _Bins(
+    _NOISE_EDGES, [math.erfc(-edge / math.sqrt(2)) / 2 for edge in _NOISE_EDGES], "noise {} sigma"
+)
+_STAY_EDGES = [0.2, 0.7, 1.3, 2.0]
+_STAY = _Bins(_STAY_EDGES, [-math.expm1(-edge) for edge in _STAY_EDGES], "a stay {} times the mean")
+
+
+@dataclass(frozen=True)
+class AR1Draws(Draws):
+    alpha: float
+    sigma: float
+    length: int
+
+    def _objection(self, draws: list[Any]) -> str:
+        counts = Counter(trial for draw in draws for trial in self._trials(draw))
+        odds = dict.fromkeys([FIRST, "negative", "positive"], _NOISE.odds)
+        return _implausible(counts, odds, "after a {} value")
+
+    def _trials(self, draw: Any) -> Iterator[tuple[str, str]]:
+        if not isinstance(draw, list) or len(draw) != self.length or not all(map(_finite, draw)):
+            raise _MalformedError(f"a draw should be {self.length} numbers, not {brief(draw)}")
+        context, previous = FIRST, 0.0
+        for value in draw:
+            yield context, _NOISE.name((value - self.alpha * previous) / self.sigma)
+            context, previous = "negative" if value < 0 else "positive", value
+
+
+@dataclass(frozen=True)
+class JumpDraws(Draws):
+    leaving: dict[str, float]  # the rate at which each state is left
+    jumps: Odds
+    first_state: str
+    duration: float
+
+    def _objection(self, draws: list[Any]) -> str:
+        jumps: Counter[tuple[str, str]] = Counter()
+        stays: Counter[tuple[str, str]] = Counter()
+        for draw in draws:
+            times, states = self._read(draw)
+            jumps.update(zip(states, states[1:]))
+            stays.update(self._stays(times, states))
+        return _implausible(jumps, self.jumps, "after {}") or _implausible(
+            stays, dict.fromkeys(self.leaving, _STAY.odds), "in state {}"
+        )
+
+    def _read(self, draw: Any) -> tuple[list[float], list[str]]:
+        if not isinstance(draw, list) or draw[:1] != [[0, self.first_state]]:
+            raise _MalformedError(f"a draw should begin with (0.0, {self.first_state!r})")
+        for event in draw:
+            if not (isinstance(event, list) and len(event) == 2 and _finite(event[0])):
+                raise _MalformedError(f"{brief(event)} should be (time, state)")
+            if not isinstance(event[1], str) or event[1] not in self.leaving:
+                raise _MalformedError(f"{brief(event[1])} is not a state")
+        times = [time for time, _ in draw]
+        if times != sorted(times) or times[-1] > self.duration:
+            raise _MalformedError(f"the times should rise from 0 to at most {self.duration}")
+        return times, [state for _, state in draw]
+
+    def _stays(self, times: list[float], states: list[str]) -> Iterator[tuple[str, str]]:
+        for state, arrival, departure in zip(states, times, [*times[1:], math.inf]):
+            rate = self.leaving[state]
+            # A stay that begins late may be cut off before its range is known.
+            if (self.duration - arrival) * rate > _STAY_EDGES[-1]:
+                yield state, _STAY.name((departure - arrival) * rate)
+
+
+def _finite(value: Any) -> bool:
+    return is_number(value) and math.isfinite(value)

@@ -1,0 +1,71 @@
+"""The fork server: a warm, confined interpreter that forks once for each job.
+
+A job travels straight from the grader to the forked child, so the server never sees one.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import gc
+import marshal
+import os
+import signal
+import socket
+import time
+from typing import Any, NoReturn
+
+from grader.run.child import confine, setup, syscalls
+from grader.run.child.wire import AWAIT, NUMBER, STOPPED
+from grader.run.child.worker import work
+
+_PR_SET_PDEATHSIG = 1
+_EXIT_SECONDS = 2.0
+
+
+def main(settings: dict[str, Any]) -> None:
+    control = socket.socket(fileno=os.dup(0))
+    null = os.open(os.devnull, os.O_RDWR)
+    rules = syscalls.build_filter()
+    prctl = ctypes.CDLL(None).prctl
+    setup.offer_libraries(settings)
+    confine.load_system_libraries()
+    baseline = setup.address_space()
+    confine.METHODS[settings["method"]](settings)
+    setup.detach_standard_streams(null)
+    gc.freeze()  # a collection in the child would otherwise copy every page
+    control.sendall(NUMBER.pack(0))
+
+    def become_child(channel: int, server: int) -> NoReturn:
+        try:
+            control.close()
+            prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+            if os.getppid() == server:
+                with open(channel, "rb", closefd=False) as stream:
+                    job = marshal.loads(stream.read())
+                setup.limit_memory(baseline + job["memory"])
+                rules.load()
+                work(job, open(channel, "wb"))  # noqa: SIM115
+        finally:
+            os._exit(1)
+
+    while channels := socket.recv_fds(control, 1, 1)[1]:
+        server = os.getpid()
+        child = os.fork()
+        if not child:
+            become_child(channels[0], server)
+        os.close(channels[0])
+        control.sendall(NUMBER.pack(child))
+        status = _reap(child, _EXIT_SECONDS if control.recv(1) == AWAIT else 0)
+        control.sendall(NUMBER.pack(status))
+
+
+def _reap(child: int, patience: float) -> int:
+    deadline = time.monotonic() + patience
+    while time.monotonic() < deadline:
+        ended, status = os.waitpid(child, os.WNOHANG)
+        if ended:
+            return os.waitstatus_to_exitcode(status)
+        time.sleep(0.001)
+    os.kill(child, signal.SIGKILL)
+    os.waitpid(child, 0)
+    return STOPPED

@@ -1,0 +1,62 @@
+"""Make a clean interpreter ready for student code."""
+
+from __future__ import annotations
+
+import os
+import sys
+from contextlib import suppress
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from importlib.util import spec_from_file_location
+from typing import Any
+
+# Nearly every submission imports some of these.
+COMMON_MODULES = ("collections", "copy", "dataclasses", "functools", "itertools", "math", "typing")
+
+
+class _LibraryFinder:
+    """Finds the permitted libraries without a look at what is installed beside them."""
+
+    def __init__(self, locations: dict[str, str]) -> None:
+        self._locations = locations
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        location = self._locations.get(name)
+        if location is None:
+            return None
+        if os.path.isdir(location):
+            location = os.path.join(location, "__init__.py")
+        return spec_from_file_location(name, location)
+
+
+def offer_libraries(settings: dict[str, Any]) -> None:
+    """Leave only the permitted libraries importable, and load the slow ones ahead of the clock."""
+    sys.path[:] = [entry for entry in sys.path if entry not in settings["grader_path"]]
+    sys.meta_path.append(_LibraryFinder(settings["libraries"]))
+    for name in [*COMMON_MODULES, *settings["preload"]]:
+        with suppress(ImportError):
+            import_module(name)
+
+
+def limit_memory(size: int) -> None:
+    """Only Linux enforces this; elsewhere the grader watches from outside."""
+    if sys.platform == "linux":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        _, hard = resource.getrlimit(resource.RLIMIT_AS)
+        limit = size if hard == resource.RLIM_INFINITY else min(size, hard)
+        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+
+
+def address_space() -> int:
+    """What the interpreter and its libraries have taken, which is not the student's doing."""
+    if sys.platform != "linux":
+        return 0
+    with open("/proc/self/statm") as usage:
+        return int(usage.read().split()[0]) * os.sysconf("SC_PAGE_SIZE")
+
+
+def detach_standard_streams(null: int) -> None:
+    for descriptor in range(3):
+        os.dup2(null, descriptor)

@@ -1,0 +1,163 @@
+"""Make the calls of one job and send back plain data, one JSON line for each message."""
+
+from __future__ import annotations
+
+import builtins
+import json
+import marshal
+import os
+import random
+import sys
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any, BinaryIO, NoReturn
+
+from grader.run.child.loader import Loader
+
+SEED = 20_270_102
+MOST_ITEMS = 10_000_000  # taken from an iterator that was returned in place of a list
+TABLES = ("transitions", "emissions", "rates")
+
+
+class _NotDataError(Exception):
+    pass
+
+
+class _Worker:
+    def __init__(self, job: dict[str, Any], output: BinaryIO) -> None:
+        self._job = job
+        self._output = output
+        self._loader = Loader(job["sources"], job["skip"], self.send)
+        self._encode = json.JSONEncoder(default=_plain, separators=(",", ":")).encode
+
+    def send(self, kind: str, content: Any) -> None:
+        self._write(self._encode([kind, content]))
+
+    def _write(self, line: str) -> None:
+        self._output.write(f"{line}\n".encode())
+        self._output.flush()
+
+    def run(self) -> None:
+        self.send("started", None)
+        sys.meta_path.insert(0, self._loader)
+        _seed()
+        entries = self._job["entries"]
+        classes = {name: self._loader.load_class(path, name) for name, path in entries.items()}
+        self.send("loaded", None)
+        for packed in self._job["calls"]:
+            self._write(self._attempt(classes, packed))
+
+    def _attempt(self, classes: dict[str, type | None], packed: bytes) -> str:
+        class_name, method_name, model, arguments, draws = marshal.loads(packed)
+        kind = classes.get(class_name)
+        if kind is None or not hasattr(kind, method_name):
+            what = f"class {class_name}" if kind is None else f"{class_name}.{method_name}"
+            return self._encode(["outcome", {"accident": "ABSENT", "message": f"no {what}"}])
+        try:
+            outcome = _call(kind, method_name, model, arguments, draws)
+        except MemoryError:
+            raise
+        except NotImplementedError:
+            outcome = {"accident": "NOT_WRITTEN"}
+        except BaseException as error:
+            outcome = {"accident": "ERROR", **self._loader.describe(error)}
+        try:
+            return self._encode(["outcome", outcome])
+        except MemoryError:
+            raise
+        except BaseException as error:
+            message = str(error) if isinstance(error, _NotDataError) else ""
+            return self._encode(["outcome", {"accident": "NOT_DATA", "message": message}])
+
+
+def _call(
+    kind: Any, method_name: str, model: dict[str, Any] | None, arguments: dict[str, Any], draws: int
+) -> dict[str, Any]:
+    watched: list[tuple[Any, Any]] = []
+
+    def build(given: dict[str, Any]) -> Any:
+        pristine = marshal.loads(marshal.dumps(given))
+        built = _apply(kind, given)
+        for name in TABLES:
+            if name in given:
+                watched.append((given[name], pristine[name]))
+                kept = getattr(built, name, None)
+                if type(kept) is dict and not _changed(kept, pristine[name]):
+                    watched.append((kept, pristine[name]))
+        return built
+
+    method = getattr(kind if model is None else build(model), method_name)
+    if "other" in arguments:
+        arguments["other"] = build(arguments["other"])
+    if draws:
+        _seed()
+        rng = random.Random(SEED)
+        answer = [method(*arguments.values(), rng) for _ in range(draws)]
+    else:
+        answer = _apply(method, arguments)
+    if any(_changed(table, pristine) for table, pristine in watched):
+        return {"answer": answer, "accident": "CHANGED_MODEL"}
+    return {"answer": answer}
+
+
+def _apply(function: Any, arguments: dict[str, Any]) -> Any:
+    """Call by position where we can, since students rename parameters."""
+    named = {name: arguments[name] for name in ("start", "end") if name in arguments}
+    return function(*(value for name, value in arguments.items() if name not in named), **named)
+
+
+def _changed(table: dict[str, Any], pristine: dict[str, Any]) -> bool:
+    """Writing out a zero, or a start row that was implied, leaves the model as it was."""
+    try:
+        return table != pristine and any(
+            table[state].get(key, 0) != row.get(key, 0)
+            for state, row in pristine.items()
+            for key in {**row, **table[state]}
+        )
+    except (KeyError, TypeError, AttributeError, ValueError):
+        return True
+
+
+def _plain(value: Any) -> Any:
+    """Whatever JSON does not know by itself, as something that it does."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if hasattr(value, "transitions"):
+        return {name: getattr(value, name) for name in TABLES if hasattr(value, name)}
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, (Sequence, Iterator)) or type(value).__module__ == "Bio.Seq":
+        return list(islice(value, MOST_ITEMS))
+    if hasattr(value, "__float__"):
+        return float(value)
+    raise _NotDataError(f"a {type(value).__name__}")
+
+
+def _seed() -> None:
+    random.seed(SEED)
+    if "numpy.random" in sys.modules:
+        sys.modules["numpy.random"].seed(SEED)
+
+
+def _silence() -> None:
+    """Printing is harmless, so it must not use up the time limit either."""
+    real_print = builtins.print
+
+    def quiet_print(*values: Any, file: Any = None, **options: Any) -> None:
+        if file not in (None, sys.stdout, sys.stderr) or sys.stdout is not sys.__stdout__:
+            real_print(*values, file=file, **options)
+
+    builtins.print = quiet_print
+    warnings.simplefilter("ignore")
+    sys.argv = ["main.py"]
+
+
+def work(job: dict[str, Any], output: BinaryIO) -> NoReturn:
+    try:
+        _silence()
+        _Worker(job, output).run()
+    except MemoryError:
+        os.write(output.fileno(), b'["memory",null]\n')
+    finally:
+        os._exit(0)

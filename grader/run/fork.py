@@ -1,0 +1,95 @@
+"""The grader's side of the fork server."""
+
+from __future__ import annotations
+
+import select
+import socket
+import subprocess
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from grader.errors import GraderError
+from grader.run import interpreter
+from grader.run.child.wire import AWAIT, KILL, NUMBER, STOPPED
+from grader.run.process import CHUNK
+
+PATIENCE_SECONDS = 120
+
+
+class ForkServer:
+    """Runs one job at a time."""
+
+    def __init__(self, command: Sequence[str]) -> None:
+        self._control, theirs = socket.socketpair()
+        self._control.settimeout(PATIENCE_SECONDS)
+        with theirs:
+            self._process = subprocess.Popen(
+                command,
+                stdin=theirs,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+                cwd="/",
+                env=interpreter.environment(),
+                start_new_session=True,
+            )
+        self._ready = False
+
+    def launch(self, job: bytes, release: Callable[[ForkServer], None]) -> ForkedProcess:
+        """`release` is given this server once it is free again."""
+        if not self._ready:
+            self.ask(b"")
+            self._ready = True
+        channel, theirs = socket.socketpair()
+        with theirs:
+            pid = self.ask(b"f", theirs)
+        with suppress(OSError):  # a child that died shows as a channel that is closed
+            channel.sendall(job)
+            channel.shutdown(socket.SHUT_WR)
+        return ForkedProcess(pid, channel, self, release)
+
+    def ask(self, request: bytes, *channels: socket.socket) -> int:
+        reply = b""
+        with suppress(OSError):
+            if request:
+                socket.send_fds(self._control, [request], [each.fileno() for each in channels])
+            reply = self._control.recv(NUMBER.size)
+        if len(reply) != NUMBER.size:
+            raise GraderError(f"The fork server stopped. {self.close()}".strip())
+        return int(NUMBER.unpack(reply)[0])
+
+    def close(self) -> str:
+        """End the server, and its child with it. Gives the last line of its complaint, if any."""
+        self._process.kill()
+        self._control.close()
+        if self._process.stderr is None or self._process.stderr.closed:
+            return ""
+        complaint = self._process.communicate()[1].decode(errors="replace")
+        return complaint.strip().rpartition("\n")[2]
+
+
+class ForkedProcess:
+    def __init__(
+        self,
+        pid: int,
+        channel: socket.socket,
+        server: ForkServer,
+        release: Callable[[ForkServer], None],
+    ) -> None:
+        self.pid = pid
+        self._channel = channel
+        self._server = server
+        self._release = release
+        self._poll = select.poll()
+        self._poll.register(channel, select.POLLIN)
+
+    def read(self, timeout: float) -> bytes | None:
+        try:
+            return self._channel.recv(CHUNK) if self._poll.poll(timeout * 1000) else None
+        except ConnectionError:
+            return b""
+
+    def stop(self, *, ended: bool) -> int | None:
+        with self._channel:
+            status = self._server.ask(AWAIT if ended else KILL)
+        self._release(self._server)
+        return None if status == STOPPED else status

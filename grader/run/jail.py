@@ -1,0 +1,43 @@
+"""A folder to chroot into, holding the libraries at their usual paths and nothing else."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+
+def build_jail(root: Path, readable: Iterable[str]) -> None:
+    for path in map(Path, readable):
+        inside = root / path.relative_to("/")
+        inside.parent.mkdir(parents=True, exist_ok=True)
+        if path.is_dir():
+            shutil.copytree(
+                path,
+                inside,
+                copy_function=_link,
+                ignore=shutil.ignore_patterns("tests", "*.opt-?.pyc"),
+                dirs_exist_ok=True,
+            )
+        else:
+            _link(str(path), str(inside))
+    null = root / "dev" / "null"
+    null.parent.mkdir()
+    with suppress(OSError):  # some containers allow no device files
+        os.mknod(null, stat.S_IFCHR, Path(os.devnull).stat().st_rdev)
+        null.chmod(0o666)
+    for folder, _, _ in os.walk(root):
+        Path(folder).chmod(0o755)
+
+
+def _link(source: str, target: str) -> None:
+    """A hard link is quick, but it shares the file's permissions, which must suit a stranger."""
+    details = os.stat(source)
+    if details.st_mode & 0o006 == 0o004 and details.st_uid == 0:
+        with suppress(OSError):
+            return os.link(os.path.realpath(source), target)
+    shutil.copy2(source, target)
+    os.chmod(target, 0o555)

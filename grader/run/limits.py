@@ -1,0 +1,96 @@
+"""What student code may use, and the watch that holds it to that."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from grader.errors import GraderError
+from grader.judge.case import Accident, Call
+
+TICK_SECONDS = 0.1
+WORK_PER_LIMIT = 20_000  # a call gets `cpu_seconds` again for each this many steps
+SLEEP_FACTOR = 5  # sleeping may last this many times the CPU limit
+LOADING_FACTOR = 10  # all top-level statements together, against one of them
+STALL_SECONDS = 600  # without the CPU and without sleeping: the machine's fault
+
+_MEMORY_PER_STEP = 300
+_ANSWER_BYTES, _ANSWER_BYTES_PER_STEP = 200_000, 100
+
+
+@dataclass(frozen=True)
+class Limits:
+    cpu_seconds: float = 1.0
+    memory_mb: int = 512
+
+    def seconds(self, call: Call) -> float:
+        return self.cpu_seconds * (1 + call.work / WORK_PER_LIMIT)
+
+    def memory(self, work: int) -> int:
+        return (self.memory_mb << 20) + _MEMORY_PER_STEP * work
+
+    @staticmethod
+    def answer_bytes(work: int) -> int:
+        return _ANSWER_BYTES + _ANSWER_BYTES_PER_STEP * work
+
+
+@dataclass(frozen=True)
+class Usage:
+    cpu_seconds: float
+    memory: int = 0
+    waiting: bool = False  # by its own choice, as far as the system can tell
+
+
+Meter = Callable[[], Usage]
+
+
+class Allowance:
+    """The CPU time and sleep that one step has left. Its first, partial tick is free."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self._cpu = self._sleep = self._wall = 0.0
+        self._running = False
+
+    def spend(self, cpu: float, sleep: float, wall: float) -> Accident | None:
+        if self._running:
+            self._cpu += cpu
+            self._sleep += sleep
+            self._wall += 0 if cpu else wall
+        self._running = True
+        if self._cpu > self.seconds:
+            return Accident.TOO_SLOW
+        if self._sleep > self.seconds * SLEEP_FACTOR:
+            return Accident.ASLEEP
+        if self._wall - self._sleep > STALL_SECONDS:
+            raise GraderError("The machine gave the student's process no CPU time.")
+        return None
+
+
+class Watch:
+    """Looks at a process from outside, so that nothing it does can turn a limit off."""
+
+    def __init__(self, meter: Meter, memory: int) -> None:
+        self._meter = meter
+        self._memory = memory
+        self._looked_at = time.monotonic()
+        self._cpu = 0.0
+
+    def check(self, *allowances: Allowance) -> tuple[Allowance, Accident] | None:
+        now = time.monotonic()
+        if now - self._looked_at < TICK_SECONDS:
+            return None
+        usage = self._meter()
+        # A long gap means that the grader itself was held up.
+        wall = min(now - self._looked_at, 3 * TICK_SECONDS)
+        cpu = max(usage.cpu_seconds - self._cpu, 0.0)
+        self._looked_at, self._cpu = now, usage.cpu_seconds
+        if usage.memory > self._memory:
+            return allowances[0], Accident.MEMORY
+        sleep = wall if usage.waiting and cpu < wall / 2 else 0.0
+        for allowance in allowances:
+            accident = allowance.spend(cpu, sleep, wall)
+            if accident:
+                return allowance, accident
+        return None
