@@ -1,0 +1,24 @@
+"""File names made from students' ids."""
+
+import hashlib
+import re
+import unicodedata
+
+_PLAIN = re.compile(r"[a-z0-9]+([-_.][a-z0-9]+)*")
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
+_LONGEST = 64
+
+
+def file_name(student_id: str) -> str:
+    """A name that is safe on every system, and that no other id gets, whatever the letter case."""
+    if (
+        len(student_id) <= _LONGEST
+        and _PLAIN.fullmatch(student_id)
+        and not _WINDOWS_DEVICE.match(student_id)
+    ):
+        return student_id
+    unaccented = unicodedata.normalize("NFKD", student_id).encode("ascii", "ignore").decode()
+    readable = "-".join(re.findall(r"[A-Za-z0-9]+", unaccented))[:40] or "id"
+    digest = hashlib.sha256(student_id.encode(errors="surrogatepass")).hexdigest()
+    # No plain id holds two hyphens in a row.
+    return f"{readable}--{digest[:12]}"

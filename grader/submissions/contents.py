@@ -1,0 +1,169 @@
+"""Reads the files of one submission that may hold an answer, within limits."""
+
+import io
+import posixpath
+import re
+import zipfile
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from itertools import count
+
+import msgspec
+
+from grader.submissions.tree import UNREADABLE, File, Node, from_zip, walk
+
+MAX_NOTEBOOK_BYTES = 100 * 2**20
+MAX_ZIP_BYTES = 200 * 2**20
+MAX_ZIP_ENTRIES = 100_000
+MAX_ZIP_DEPTH = 3
+# For one student: all that is read, and the answer files that are kept.
+MAX_READ_BYTES = 400 * 2**20
+MAX_KEPT_BYTES = 5 * 2**20
+MAX_FILES = 2000
+
+_CODE = re.compile(r"\.(py|ipynb|py([-_ ]*\(?\d+\)?)?\.txt)$", re.IGNORECASE)
+_SHEET = re.compile(r"(\.csv)?\.(csv|tsv|xlsx|txt)$", re.IGNORECASE)
+ZIP = re.compile(r"\.zip$", re.IGNORECASE)
+OTHER_ARCHIVE = re.compile(r"\.(rar|7z|tgz|tar|(tar(-\d+)?\.)?(gz|bz2|xz))$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What the files that we look for are called."""
+
+    names: Collection[str]
+
+    @property
+    def suffix(self) -> re.Pattern[str]:
+        return _CODE if any(map(_CODE.search, self.names)) else _SHEET
+
+    def named(self, name: str) -> bool:
+        return any(name.casefold() == wanted.casefold() for wanted in self.names)
+
+    def resembles(self, name: str) -> bool:
+        """Whether the name is like `hmm (2).py`, or a notebook's."""
+        stems = tuple(wanted.partition(".")[0].casefold() for wanted in self.names)
+        name = name.casefold()
+        return bool(self.suffix.search(name)) and (name.startswith(stems) or name.endswith("ipynb"))
+
+
+class _Refused(Exception):
+    """One file cannot be read. The text follows its name."""
+
+
+class _TooMuch(Exception):
+    """The submission as a whole is past a limit."""
+
+
+class Contents:
+    """One student's files, with nested zips opened."""
+
+    def __init__(self, nodes: Iterable[Node], answers: Answers) -> None:
+        self.files: dict[str, bytes] = {}
+        self.other_files: list[str] = []
+        self.problems: list[str] = []
+        self._answers = answers
+        self._seen = self._read = self._kept = 0
+        try:
+            self._add_all(nodes, "", depth=0)
+        except _TooMuch as limit:
+            self.files.clear()
+            self.problems.append(f"The submission holds more than {limit}.")
+        if not any(answers.named(posixpath.basename(path)) for path in self.files):
+            self.problems += [
+                f"{path} was not opened, as only zip archives are."
+                for path in self.other_files
+                if OTHER_ARCHIVE.search(path) and not re.search(r"\.f\w*a\.gz$", path)
+            ]
+
+    def _add_all(self, nodes: Iterable[Node], prefix: str, depth: int) -> None:
+        files = [found for node in nodes for found in walk(node)]
+        by_path = dict(files)
+        for path, file in files:
+            self._seen += 1
+            if self._seen > MAX_FILES:
+                raise _TooMuch(f"{MAX_FILES:,} files")
+            try:
+                self._add(prefix + path, _target(path, file, by_path), depth)
+            except _Refused as reason:
+                self.other_files.append(prefix + path)
+                self.problems.append(f"{prefix}{path} {reason}.")
+
+    def _add(self, path: str, file: File, depth: int) -> None:
+        if file.problem:
+            raise _Refused(file.problem)
+        if file.open and ZIP.search(path):
+            self._add_zip(path, file, depth)
+        elif not (file.open and self._answers.suffix.search(path)):
+            self.other_files.append(path)
+        elif path.lower().endswith(".ipynb"):
+            self._keep(path, _without_outputs(self._bytes(file, MAX_NOTEBOOK_BYTES)))
+        else:
+            self._keep(path, self._bytes(file, MAX_KEPT_BYTES))
+
+    def _add_zip(self, path: str, file: File, depth: int) -> None:
+        if depth == MAX_ZIP_DEPTH:
+            raise _Refused(f"lies inside {MAX_ZIP_DEPTH} other zips")
+        content = self._bytes(file, MAX_ZIP_BYTES)
+        # Counted by their signatures, as zipfile would load every entry first.
+        if content.count(b"PK\1\2") > MAX_ZIP_ENTRIES:
+            raise _Refused(f"has more than {MAX_ZIP_ENTRIES:,} entries")
+        try:
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                self._add_all([from_zip(archive, "")], f"{path}/", depth + 1)
+        except UNREADABLE as error:
+            raise _Refused("is damaged, or is not a zip") from error
+
+    def _bytes(self, file: File, limit: int) -> bytes:
+        assert file.open
+        if file.size > limit:
+            raise _Refused(f"is larger than {limit >> 20} MB")
+        self._read += file.size
+        if self._read > MAX_READ_BYTES:
+            raise _TooMuch(f"{MAX_READ_BYTES >> 20} MB of zips and notebooks")
+        try:
+            with file.open() as stream:
+                return stream.read(file.size + 1)
+        except UNREADABLE as error:
+            raise _Refused("is damaged or cannot be read") from error
+
+    def _keep(self, path: str, content: bytes) -> None:
+        self._kept += len(content)
+        if self._kept > MAX_KEPT_BYTES:
+            raise _TooMuch(f"{MAX_KEPT_BYTES >> 20} MB of code or sheets")
+        # A zip, or a platform, can hold two files of one name. Neither may hide the other.
+        for copy in count(1):
+            free = path if copy == 1 else f"copy {copy}/{path}"
+            if self.files.setdefault(free, content) == content:
+                return
+
+
+def _target(path: str, file: File, files: dict[str, File]) -> File:
+    """What a link stands for, provided that it stays in the submission."""
+    if not file.link:
+        return file
+    target = posixpath.normpath(posixpath.join(posixpath.dirname(path), file.link))
+    if re.match(r"/|\.\.(/|$)|[A-Za-z]:", target):
+        raise _Refused("is a link that leads out of the submission")
+    return files.get(target, file)
+
+
+def _without_outputs(notebook: bytes) -> bytes:
+    """Plots are most of a notebook, and a class's worth of them would fill the memory."""
+    try:
+        parts = msgspec.json.decode(notebook.removeprefix(b"\xef\xbb\xbf"), type=_Object)
+        cells = msgspec.json.decode(parts["cells"], type=list[_Object])
+    except (ValueError, msgspec.MsgspecError, KeyError, RecursionError):
+        return notebook
+    blanks = {"outputs": msgspec.Raw(b"[]"), "attachments": msgspec.Raw(b"{}")}
+    slim = [{key: blanks.get(key, value) for key, value in cell.items()} for cell in cells]
+    # Widgets keep their pictures in the metadata.
+    bulky = (
+        {"metadata": msgspec.Raw(b"{}")}
+        if b'"widgets"' in bytes(parts.get("metadata", b""))
+        else {}
+    )
+    return msgspec.json.encode({**parts, **bulky, "cells": slim})
+
+
+_Object = dict[str, msgspec.Raw]

@@ -1,0 +1,107 @@
+"""From a folder or a zip, as it was downloaded, to each student's submission."""
+
+import zipfile
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import UTC
+from pathlib import Path
+
+from grader.errors import InputError
+from grader.submissions.attendance import with_roster
+from grader.submissions.contents import ZIP, Answers, Contents
+from grader.submissions.layout import Surveyor
+from grader.submissions.platforms import Part
+from grader.submissions.roster import Student
+from grader.submissions.submission import Submission
+from grader.submissions.tree import UNREADABLE, Node, from_disk, from_zip
+
+_PROBLEMS_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Download:
+    # A platform's name, or "repositories", "folders", "files" or "single".
+    layout: str
+    submissions: list[Submission]
+    notes: tuple[str, ...] = ()
+
+
+def read_download(
+    path: Path, *, answer_names: Collection[str], roster: Sequence[Student] = ()
+) -> Download:
+    """Everyone's submission, in order of id. `answer_names` are the template's file names."""
+    answers = Answers(answer_names)
+    surveyor = Surveyor(answers, {student.id.casefold() for student in roster})
+    with ExitStack() as stack:
+        layout = surveyor.survey(_open(path, stack), zipped=path.is_file())
+        by_student: dict[str, list[Part]] = {}
+        for part in layout.parts:
+            by_student.setdefault(part.student.id, []).append(part)
+        submissions = [_submission(parts, answers) for parts in by_student.values()]
+    if not submissions:
+        raise InputError(
+            f"{path} holds no submissions. Give a platform's download, a folder with a folder or "
+            f"a file for each student, or one student's {' and '.join(answer_names)}."
+        )
+    notes = [f"{name} belongs to no student and was not graded." for name in layout.strays]
+    if roster:
+        submissions, roster_notes = with_roster(submissions, roster, layout.name)
+        notes += roster_notes
+    return Download(layout.name, sorted(submissions, key=lambda each: each.id), tuple(notes))
+
+
+def _open(path: Path, stack: ExitStack) -> Node:
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Give the folder or zip of submissions.")
+    if path.is_dir():
+        return from_disk(path.resolve())
+    if not ZIP.search(path.name):
+        return from_disk(path.resolve()) if path.is_symlink() else from_disk(path)
+    try:
+        archive = stack.enter_context(zipfile.ZipFile(path))
+    except UNREADABLE as error:
+        raise InputError(f"{path} cannot be read as a zip ({error}). Download it again.") from error
+    return from_zip(archive, path.stem)
+
+
+def _submission(parts: list[Part], answers: Answers) -> Submission:
+    """The student's latest attempt, whole: files of two attempts are never mixed."""
+    attempts: dict[str, list[Part]] = {}
+    for part in parts:
+        attempts.setdefault(part.attempt, []).append(part)
+    *earlier, latest = sorted(attempts.values(), key=_handed_in)
+    contents = Contents([part.node for part in latest if part.node], answers)
+    problems, notes = contents.problems, []
+    if earlier:
+        notes.append(f"The latest of {len(attempts)} attempts was graded.")
+        times = [attempt[0].submitted_at for attempt in (*earlier, latest)]
+        if None in times or times[-1] == times[-2]:
+            problems.append(f"Nothing tells which of {len(attempts)} attempts is the latest.")
+        elif not contents.files:
+            problems.append("The latest attempt holds no answer, but there are earlier ones.")
+    if len(problems) > _PROBLEMS_SHOWN:
+        problems[_PROBLEMS_SHOWN:] = [f"There are {len(problems) - _PROBLEMS_SHOWN} more like it."]
+    # Canvas returns feedback under this entry's name, so prefer one that can carry text.
+    main = max(latest, key=lambda part: _rank(part, answers))
+    return Submission(
+        id=main.student.id,
+        name=main.student.name,
+        email=main.student.email,
+        files=contents.files,
+        other_files=tuple(contents.other_files),
+        submitted_at=main.submitted_at,
+        marked_late=any(part.marked_late for part in latest),
+        origin=main.origin,
+        notes=tuple(notes),
+        problem=" ".join(problems),
+    )
+
+
+def _handed_in(attempt: list[Part]) -> str:
+    moment = attempt[0].submitted_at
+    return moment.astimezone(UTC).isoformat() if moment and moment.tzinfo else str(moment or "")
+
+
+def _rank(part: Part, answers: Answers) -> tuple[bool, ...]:
+    return bool(answers.suffix.search(part.origin)), bool(ZIP.search(part.origin)), bool(part.node)

@@ -1,0 +1,50 @@
+"""Who handed in each folder of a Gradescope export."""
+
+import re
+
+import msgspec
+import yaml
+
+from grader.errors import InputError
+from grader.submissions.roster import Student
+
+# Earlier autograder output is nearly all of the file, and would take gigabytes to load.
+_BULK = re.compile(r"^  :(?:results|history):.*\n(?:(?:  [ -].*|\r?)\n)*+", re.MULTILINE)
+
+
+class _Submitter(msgspec.Struct, rename=lambda name: f":{name}"):
+    name: str = ""
+    sid: str = ""
+    email: str = ""
+
+
+class _Entry(msgspec.Struct, rename=lambda name: f":{name}"):
+    submitters: list[_Submitter] = []
+    created_at: str = ""
+
+
+def read_metadata(text: str) -> list[tuple[str, list[Student], str]]:
+    """Each folder's name, with its students and the time as written."""
+    # The base loader keeps every value as text, so the student number 0123 stays 0123.
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    try:
+        entries = msgspec.convert(yaml.load(_BULK.sub("", text), loader), dict[str, _Entry])
+    except (yaml.YAMLError, msgspec.ValidationError) as error:
+        raise InputError(
+            f"submission_metadata.yml is damaged ({error}). Export the submissions again."
+        ) from error
+    addresses: dict[str, set[str]] = {}
+    for entry in entries.values():
+        for person in entry.submitters:
+            addresses.setdefault(person.sid, set()).add(person.email)
+
+    def student(person: _Submitter) -> Student:
+        # Students type their own number, so two may share one.
+        own = person.sid not in ("", "~", "null") and len(addresses[person.sid]) == 1
+        known_as = person.sid if own else person.email or person.name
+        return Student(known_as, person.name, person.email)
+
+    return [
+        (name, [student(person) for person in entry.submitters], entry.created_at)
+        for name, entry in entries.items()
+    ]

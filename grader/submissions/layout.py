@@ -1,0 +1,131 @@
+"""Works out how a download is laid out, and so whose each entry is."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from grader.submissions.contents import OTHER_ARCHIVE, ZIP, Answers
+from grader.submissions.platforms import INDEX_FILES, PLATFORMS, Part
+from grader.submissions.roster import Student
+from grader.submissions.tree import File, Folder, Node, walk
+
+_NOT_A_STUDENT = re.compile(r"[./].*|(readme|roster|overrides|extensions)\.(csv|xlsx|txt)", re.I)
+
+
+@dataclass(frozen=True)
+class Layout:
+    name: str
+    parts: list[Part]
+    # Entries that belong to nobody.
+    strays: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Surveyor:
+    answers: Answers
+    # The roster's ids, if there is one, in lower case.
+    known: Collection[str]
+
+    def survey(self, root: Node, *, zipped: bool = False) -> Layout:
+        if isinstance(root, File):
+            return self._platform(Folder("", [root])) or Layout("single", [self._part(root)])
+        if layout := self._platform(root):
+            return layout
+        if self._is_one_submission(root):
+            return Layout("single", [self._part(root)])
+        students = [node for node in root.children if self._is_student(node)]
+        strays = tuple(node.name for node in root.children if not self._is_student(node))
+        if len(students) == 1 and isinstance(students[0], Folder):
+            inner = self.survey(students[0], zipped=zipped)
+            if self._is_wrapper(students[0], inner, zipped):
+                return replace(inner, strays=strays + inner.strays)
+        folders = [node for node in students if isinstance(node, Folder)]
+        if 2 * sum(".git" in folder.junk for folder in folders) > len(students):
+            # GitHub Classroom clones hw2-LOGIN into hw2-submissions.
+            slug = re.match(r"(.+-)submissions", root.name)
+            parts = [self._part(node, slug[1] if slug else "") for node in students]
+            return Layout("repositories", parts, strays)
+        parts = [self._part(node) for node in students]
+        return Layout("folders" if folders else "files", parts, strays)
+
+    def _platform(self, root: Folder) -> Layout | None:
+        for name, platform in PLATFORMS.items():
+            parts = list(platform(root))
+            claimed = {part.origin for part in parts}.union(INDEX_FILES)
+            rest = [node for node in root.children if node.name not in claimed]
+            # Work that came by email is often dropped in beside the platform's.
+            added = [self._part(node) for node in rest if self._is_student(node)] if parts else []
+            if parts and (len(parts) >= len(added) or name != "canvas"):
+                strays = tuple(node.name for node in rest if not self._is_student(node))
+                return Layout(name, parts + added, strays)
+        return None
+
+    def _is_one_submission(self, root: Folder) -> bool:
+        files = [node.name for node in root.children if isinstance(node, File)]
+        own = sum(map(self.answers.named, files))
+        if not own:
+            return False
+        others = sum(map(self._holds_work, root.children))
+        whole = own >= len(self.answers.names) or "selfcheck" in root.junk
+        # Beside a whole submission, one more copy is a backup. More are a class.
+        return others <= (1 if whole else 0)
+
+    def _is_wrapper(self, folder: Folder, inner: Layout, zipped: bool) -> bool:
+        """Whether a lone folder holds the class, rather than one student's work."""
+        if inner.name in PLATFORMS:
+            return True
+        if folder.name.casefold() in self.known or len(inner.parts) < 2:
+            return False
+        work = [part.node for part in inner.parts if part.node]
+        copies = [
+            {file.name for _, file in walk(node) if self.answers.resembles(file.name)}
+            for node in work
+        ]
+        repeated = sum(map(len, copies)) > len(set().union(*copies))
+        # One student has at most a file for each of the template's, and perhaps a helper.
+        many = len(work) > len(self.answers.names) + 1 or (zipped and not any(copies))
+        return repeated or many or sum(bool(ZIP.search(node.name)) for node in work) > 1
+
+    def _holds_work(self, node: Node) -> bool:
+        if self._id(node).casefold() in self.known:
+            return True
+        if isinstance(node, File):
+            return bool(ZIP.search(node.name)) and node.name != "submission.zip"
+        return any(self.answers.resembles(file.name) for _, file in walk(node))
+
+    def _is_student(self, node: Node) -> bool:
+        if _NOT_A_STUDENT.fullmatch(node.name):
+            return False
+        if isinstance(node, Folder):
+            return not self._is_results(node)
+        return not self.answers.named(node.name) and (
+            self._id(node).casefold() in self.known
+            or any(kind.search(node.name) for kind in (self.answers.suffix, ZIP, OTHER_ARCHIVE))
+            or not node.open
+        )
+
+    def _is_results(self, folder: Folder) -> bool:
+        """Whether an earlier run wrote this folder."""
+        return any(node.name == "results.json" for node in folder.children) and not any(
+            file.name.endswith((".py", ".zip")) or self.answers.resembles(file.name)
+            for _, file in walk(folder)
+        )
+
+    def _id(self, node: Node) -> str:
+        if isinstance(node, Folder):
+            return node.name
+        for kind in (
+            self.answers.suffix,
+            OTHER_ARCHIVE,
+            re.compile(r"\.\w+$") if node.open else ZIP,
+        ):
+            if found := kind.search(node.name):
+                return node.name[: found.start()] or node.name
+        return node.name
+
+    def _part(self, node: Node, prefix: str = "") -> Part:
+        return Part(
+            student=Student(self._id(node).removeprefix(prefix) or "submission"),
+            origin=node.name,
+            node=replace(node, name="") if isinstance(node, Folder) else node,
+        )
