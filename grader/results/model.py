@@ -114,6 +114,13 @@ class StudentResult:
     # The status that grading gave, where an override of the total has since made it "graded".
     overridden_status: Status | None = None
 
+    @property
+    def is_absent(self) -> bool:
+        """Whether this entry comes from the roster alone, with no work behind it."""
+        if "missing" in (self.status, self.overridden_status):
+            return True
+        return self.earned is None and not (self.origin or self.tasks or self.grader_fault)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Results:

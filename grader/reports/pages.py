@@ -1,0 +1,67 @@
+"""The HTML reports. Each page stands alone: no script, and no request to anywhere."""
+
+from functools import cache
+from pathlib import Path
+from statistics import fmean, median
+from urllib.parse import quote
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from grader.files.names import file_name
+from grader.files.text import printable
+from grader.reports import summary, words
+from grader.results.model import Results, StudentResult
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+def report_path(student: StudentResult) -> str:
+    """Where a student's page lies in a results folder."""
+    return f"students/{file_name(student.id)}.html"
+
+
+def student_page(results: Results, student: StudentResult) -> str:
+    tasks = student.tasks if student.earned is not None else ()
+    numbered = list(enumerate(tasks, 1))
+    sections = [
+        ("What to work on", [(n, task) for n, task in numbered if not summary.is_flawless(task)]),
+        ("What went well", [(n, task) for n, task in numbered if summary.is_flawless(task)]),
+    ]
+    page = _environment().get_template("student.html")
+    return page.render(
+        results=results, subject=words.who(student), student=student, tasks=tasks, sections=sections
+    )
+
+
+def class_page(results: Results) -> str:
+    page = _environment().get_template("class.html")
+    adjusted = any(student.adjustments for student in results.students)
+    return page.render(results=results, subject="class report", adjusted=adjusted)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        finalize=_spell_out_controls,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals.update(
+        style=Markup((_TEMPLATES / "style.css").read_text(encoding="utf-8")),
+        words=words,
+        summary=summary,
+        fmean=fmean,
+        median=median,
+        zip=zip,
+        percent=lambda part, whole: round(100 * part / whole) if whole else 0,
+        report_url=lambda student: quote(report_path(student)),
+    )
+    return environment
+
+
+def _spell_out_controls(value: object) -> object:
+    return printable(value) if type(value) is str and not value.isprintable() else value

@@ -1,0 +1,135 @@
+"""What a class's results add up to."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from statistics import fmean
+
+from grader.reports.words import STATUS
+from grader.results.model import Results, StudentResult, TaskResult
+
+BINS = 10
+
+
+@dataclass(frozen=True)
+class TaskSummary:
+    name: str
+    max_score: float
+    # Both are None when nobody was graded. To pass is to have the task's full points.
+    mean: float | None
+    pass_rate: float | None
+
+
+@dataclass(frozen=True)
+class CommonMistake:
+    id: str
+    summary: str
+    tasks: tuple[str, ...]
+    students: tuple[StudentResult, ...]
+
+
+@dataclass(frozen=True)
+class SameFailure:
+    task: TaskResult
+    students: tuple[StudentResult, ...]
+
+
+def totals(results: Results) -> list[float]:
+    return [student.score for student in results.students if student.score is not None]
+
+
+def head_count(results: Results) -> str:
+    statuses = [student.status for student in results.students]
+    return ", ".join(
+        f"{statuses.count(status)} {word}" for status, word in STATUS.items() if status in statuses
+    )
+
+
+def task_scores(results: Results, student: StudentResult) -> list[float | None]:
+    """The student's score for each of the assignment's tasks, in order."""
+    scores = {task.name: task.score for task in student.tasks if student.earned is not None}
+    return [scores.get(name) for name in results.points]
+
+
+def task_summaries(results: Results) -> list[TaskSummary]:
+    by_name = defaultdict(list)
+    for _, task in _graded_tasks(results):
+        by_name[task.name].append(task)
+    return [
+        TaskSummary(
+            name,
+            full,
+            fmean(task.score for task in tasks),
+            fmean(has_full_points(task) for task in tasks),
+        )
+        if (tasks := by_name[name])
+        else TaskSummary(name, full, None, None)
+        for name, full in results.points.items()
+    ]
+
+
+def has_full_points(task: TaskResult) -> bool:
+    return round(task.score, 2) >= round(task.max_score, 2)
+
+
+def is_flawless(task: TaskResult) -> bool:
+    return all(group.passed for group in task.groups) and not task.findings
+
+
+def distribution(results: Results) -> list[int]:
+    """How many students scored in each tenth of the full points. The last tenth includes 100%."""
+    counts = [0] * BINS
+    for student in results.students:
+        if student.score is not None and student.max_score:
+            counts[min(BINS - 1, int(round(BINS * student.score / student.max_score, 9)))] += 1
+    return counts
+
+
+def common_mistakes(results: Results) -> list[CommonMistake]:
+    """Named mistakes, the one that most students made first."""
+    students: dict[str, dict[str, StudentResult]] = defaultdict(dict)
+    tasks: dict[str, dict[str, None]] = defaultdict(dict)
+    summaries: dict[str | None, str] = {}
+    for student, task in _graded_tasks(results):
+        for mistake in task.mistakes:
+            students[mistake][student.id] = student
+            tasks[mistake][task.name] = None
+        for finding in task.findings:
+            summaries.setdefault(finding.mistake, finding.summary)
+    return [
+        CommonMistake(id, summaries.get(id, ""), tuple(tasks[id]), tuple(students[id].values()))
+        for id in sorted(students, key=lambda id: (-len(students[id]), id))
+    ]
+
+
+def same_failures(results: Results) -> list[SameFailure]:
+    """Groups of students with the same wrong answers, which no named mistake explains."""
+    alike = defaultdict(list)
+    for student, task in _graded_tasks(results):
+        if task.fingerprint:
+            alike[task.name, task.fingerprint].append((student, task))
+    return [
+        SameFailure(group[0][1], tuple(student for student, _ in group))
+        for group in sorted(alike.values(), key=len, reverse=True)
+        if len(group) > 1
+    ]
+
+
+def concerns(results: Results, student: StudentResult) -> list[str]:
+    """What the instructor should look at in one student's result."""
+    found = list(student.attention)
+    if not found and student.status == "needs_review":
+        found.append("The submission needs review.")
+    if student.earned is not None and student.assignment_hash not in ("", results.assignment_hash):
+        found.append("Graded with an earlier version of the assignment. Grade this work again.")
+    return found
+
+
+def needing_attention(results: Results) -> list[tuple[StudentResult, list[str]]]:
+    """Students with their concerns, those still without a score first."""
+    students = sorted(results.students, key=lambda student: student.status == "graded")
+    return [(student, found) for student in students if (found := concerns(results, student))]
+
+
+def _graded_tasks(results: Results) -> list[tuple[StudentResult, TaskResult]]:
+    graded = (student for student in results.students if student.earned is not None)
+    return [(student, task) for student in graded for task in student.tasks]

@@ -1,0 +1,154 @@
+"""What the instructor sees in the terminal."""
+
+import textwrap
+from collections.abc import Sequence
+from statistics import fmean, median
+
+from grader.files.text import printable
+from grader.reports import prose, summary, words
+from grader.reports.feedback import group_text
+from grader.reports.table import fitted_table, is_for_terminal, spare_width, table
+from grader.results.merge import Change
+from grader.results.model import Results, StudentResult, TaskResult
+
+TOP_MISTAKES = 5
+# Rather than squeeze the students' column below this, the tasks are split over several tables.
+_NARROWEST_STUDENT = 10
+
+
+def class_tables(results: Results, style: str = "simple") -> str:
+    """Students by task, each task's mean and pass rate, the top mistakes, and what to look at."""
+    attention = [
+        (student.id, concern)
+        for student, concerns in summary.needing_attention(results)
+        for concern in concerns
+    ]
+    mistakes = [
+        (mistake.id, str(len(mistake.students)), ", ".join(mistake.tasks))
+        for mistake in summary.common_mistakes(results)[:TOP_MISTAKES]
+    ]
+    notes = [(note,) for note in results.notes + results.adjustment_notes]
+    optional: list[tuple[Sequence[Sequence[str]], Sequence[str]]] = [
+        (mistakes, ("Top mistakes", "Students", "Tasks")),
+        (attention, ("Look at", "Why")),
+        (notes, ("Notes",)),
+    ]
+    return prose.blocks(
+        [
+            _headline(results) if is_for_terminal(style) else "",
+            *_score_tables(results, style),
+            _task_table(results, style),
+            *(fitted_table(rows, headers, style) for rows, headers in optional if rows),
+        ]
+    )
+
+
+def student_details(results: Results, student: StudentResult, style: str = "simple") -> str:
+    """Everything about one student, graded hidden cases included."""
+    outcome = words.STATUS[student.status]
+    if student.score is not None:
+        outcome = words.out_of(student.score, student.max_score)
+    rows = [
+        (task.name, words.points(task.score), words.points(task.max_score), " ".join(task.mistakes))
+        for task in student.tasks
+    ]
+    remarks = [
+        *(prose.paragraph(concern, "Look at: ") for concern in summary.concerns(results, student)),
+        *(prose.paragraph(note, "Note: ") for note in student.notes),
+    ]
+    return prose.blocks(
+        [
+            prose.heading(f"{words.who(student)}: {outcome}", "="),
+            fitted_table(rows, ("Task", "Score", "Out of", "Mistakes"), style) if rows else "",
+            prose.adjustments_text(student),
+            prose.lines(remarks),
+            *map(_task_details, student.tasks),
+        ]
+    )
+
+
+def changes_table(changes: Sequence[Change], style: str = "simple") -> str:
+    """Whose score a regrade changed, and by how much. Empty when nobody's did."""
+    rows = [
+        (
+            words.who(change.after),
+            words.total(change.before) if change.before else "new",
+            words.total(change.after),
+            "" if change.difference is None else f"{change.difference:+g}",
+        )
+        for change in changes
+    ]
+    return fitted_table(rows, ("Changed", "Before", "After", "By"), style) if rows else ""
+
+
+def _headline(results: Results) -> str:
+    headline = f"{results.title}: {summary.head_count(results)}."
+    if len(totals := summary.totals(results)) > 1:
+        headline += f" Mean {words.points(fmean(totals))}, median {words.points(median(totals))}."
+    return prose.paragraph(headline)
+
+
+def _score_tables(results: Results, style: str) -> list[str]:
+    students = results.students
+    if not students:
+        return []
+    scores = [list(map(words.points, summary.task_scores(results, each))) for each in students]
+    ends = {"Total": [words.total(student) for student in students]}
+    if any(student.adjustments for student in students):
+        ends = {"Earned": [words.points(student.earned) for student in students], **ends}
+    rows = [[*tasks, *end] for tasks, *end in zip(scores, *ends.values(), strict=True)]
+    if not is_for_terminal(style):
+        labelled = [[words.who(each), *row] for each, row in zip(students, rows, strict=True)]
+        return [table(labelled, ["Student", *results.points, *ends], style)]
+
+    headers = [*(str(number + 1) for number in range(len(results.points))), *ends]
+    widest = [max(column, key=len) for column in zip(*rows, strict=True)]
+    tables = []
+    start = 0
+    while start < len(headers):
+        for stop in range(len(headers), start, -1):
+            shown = ["Student", *headers[start:stop]]
+            spare = spare_width([["x" * _NARROWEST_STUDENT, *widest[start:stop]]], shown, style)
+            if spare >= 0:
+                break
+        labels = [_label(student, _NARROWEST_STUDENT + spare) for student in students]
+        labelled = [[label, *row[start:stop]] for label, row in zip(labels, rows, strict=True)]
+        tables.append(table(labelled, shown, style))
+        start = stop
+    return tables
+
+
+def _label(student: StudentResult, width: int) -> str:
+    """The whole id, over several lines if need be, and as much of the name as fits."""
+    id, label = printable(student.id), printable(words.who(student))
+    if len(label) <= width:
+        return label
+    if len(id) > width:
+        return textwrap.fill(id, width)
+    return f"{label[: width - 3]}..)" if width - len(id) > len(" (A..)") else id
+
+
+def _task_table(results: Results, style: str) -> str:
+    rows = [
+        (
+            str(number),
+            task.name,
+            words.points(task.max_score),
+            words.points(task.mean),
+            words.share(task.pass_rate),
+        )
+        for number, task in enumerate(summary.task_summaries(results), 1)
+    ]
+    return fitted_table(rows, ("#", "Task", "Points", "Mean", "Pass rate"), style)
+
+
+def _task_details(task: TaskResult) -> str:
+    if summary.is_flawless(task):
+        return ""
+    parts = [prose.task_heading(task), prose.paragraph(task.kept, "Points kept: ")]
+    parts += [prose.finding_text(finding, "their") for finding in task.findings]
+    for group in task.groups:
+        if not group.passed:
+            parts.append(group_text(group))
+            parts.append(prose.failure_text(group.failure, "their") if group.failure else "")
+    return prose.blocks(parts)

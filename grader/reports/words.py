@@ -1,0 +1,54 @@
+"""How scores, statuses and paths are put into words, alike in every kind of report."""
+
+from grader.results.model import Adjustment, Alignment, StudentResult
+
+STATUS = {"graded": "graded", "needs_review": "needs review", "missing": "missing"}
+# The instructor's reasons may name a classmate, so a student is told only this.
+UNGRADED = {
+    "needs_review": "Your work has no score yet. Your instructor will look at it.",
+    "missing": "No submission of yours was found.",
+}
+
+
+def points(value: float | None) -> str:
+    return "-" if value is None else f"{value:.2f}".rstrip("0").rstrip(".")
+
+
+def out_of(score: float | None, max_score: float) -> str:
+    return f"{points(score)} / {points(max_score)}"
+
+
+def total(student: StudentResult) -> str:
+    """The score, or in a word why there is none."""
+    return student.status.removeprefix("needs_") if student.score is None else points(student.score)
+
+
+def share(fraction: float | None) -> str:
+    return "-" if fraction is None else f"{fraction:.0%}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" + ("" if number == 1 else "s")
+
+
+def who(student: StudentResult) -> str:
+    named = student.name and student.name != student.id
+    return f"{student.id} ({student.name})" if named else student.id
+
+
+def adjustment_title(adjustment: Adjustment) -> str:
+    if adjustment.kind == "late":
+        return "Late penalty"
+    return f"{adjustment.task or 'Total'} set by the instructor"
+
+
+def adjustment_effect(adjustment: Adjustment) -> str:
+    before = "" if adjustment.before is None else f"from {points(adjustment.before)} to "
+    return before + points(adjustment.after)
+
+
+def path_rows(paths: Alignment, owner: str = "your") -> list[tuple[str, tuple[str, ...]]]:
+    """The labelled rows of an alignment, padded to one length."""
+    rows = {"symbol": paths.symbols, "best path": paths.best, f"{owner} path": paths.actual}
+    length = max(map(len, rows.values()))
+    return [(label, cells + ("",) * (length - len(cells))) for label, cells in rows.items()]

@@ -1,0 +1,37 @@
+"""The files that `grade --out` writes beside results.json."""
+
+from pathlib import Path
+
+from grader.files.atomic import write_file
+from grader.files.table import write_csv
+from grader.files.text import printable
+from grader.reports import summary, words
+from grader.reports.pages import class_page, report_path, student_page
+from grader.results.folder import SCORES_FILE
+from grader.results.model import Results
+
+
+def write_reports(results: Results, folder: Path) -> None:
+    # Without the byte order mark, Excel misreads accents.
+    write_file(folder / SCORES_FILE, "\ufeff" + scores_csv(results))
+    write_file(folder / "class.html", class_page(results))
+    for student in results.students:
+        write_file(folder / report_path(student), student_page(results, student))
+
+
+def scores_csv(results: Results) -> str:
+    header = ["id", "name", "email", "status", "score", "max_score", "earned", *results.points]
+    rows = [
+        [
+            *map(printable, (student.id, student.name, student.email, student.status)),
+            *map(_number, (student.score, student.max_score, student.earned)),
+            *map(_number, summary.task_scores(results, student)),
+            " ".join(dict.fromkeys(name for task in student.tasks for name in task.mistakes)),
+        ]
+        for student in results.students
+    ]
+    return write_csv([[*header, "mistakes"], *rows])
+
+
+def _number(value: float | None) -> str:
+    return "" if value is None else words.points(value)
