@@ -239,4 +239,4 @@ def write_csv(rows: Iterable[Iterable[object]]) -> str:
 
 def as_text(cell: str) -> str:
     """The cell, marked as text if a spreadsheet would take it for a formula."""
-    return f"'{cell}" if re.match(r"\s*[-=+@]|[\t\r]", cell) else cell
+    return f"'{cell}" if cell != "-" and re.match(r"\s*[-=+@]|[\t\r]", cell) else cell

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from grader.submissions.matching import match, words
-from grader.submissions.platforms import login_in
+from grader.submissions.matching import identify, match, words
 from grader.submissions.roster import Student
 from grader.submissions.submission import Submission
 
@@ -13,22 +12,12 @@ _NAMES_SHOWN = 5
 _SHORTEST_CLUE = 3
 
 
-def identify(student_id: str, name: str, email: str, origin: str, layout: str) -> Student:
-    """All that a download tells about who someone is."""
-    aliases = login_in(origin)
-    if layout == "repositories":
-        # A repository is called ASSIGNMENT-LOGIN, and both may hold hyphens.
-        pieces = origin.split("-")
-        aliases = tuple("-".join(pieces[start:]) for start in range(len(pieces)))
-    return Student(student_id, name, email, aliases)
-
-
 def with_roster(
     submissions: list[Submission], roster: Sequence[Student], layout: str
 ) -> tuple[list[Submission], list[str]]:
     """The submissions with names and addresses, one more for each absent student, and notes."""
     people = [identify(each.id, each.name, each.email, each.origin, layout) for each in submissions]
-    pairs = match(people, roster)
+    pairs = match(people, roster, layout)
     named = list(submissions)
     for position, listed in pairs.items():
         student, own = roster[listed], submissions[position]

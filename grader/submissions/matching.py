@@ -5,19 +5,40 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
+from grader.submissions.platforms import login_in
 from grader.submissions.roster import Student
+
+# Their downloads number people, or groups, in a way that no other list does.
+_PRIVATE_NUMBERS = ("moodle", "brightspace")
 
 _Keys = Callable[[Student], set[str]]
 
 
-def match(
-    people: Sequence[Student], listed: Sequence[Student], *, same_ids: bool = False
-) -> dict[int, int]:
-    """For each of `people` who is beyond doubt one of `listed`, the two positions.
+def identify(student_id: str, name: str, email: str, origin: str, layout: str) -> Student:
+    """All that a download tells about who someone is."""
+    aliases = login_in(origin)
+    if layout == "repositories":
+        # A repository is called ASSIGNMENT-LOGIN, and both may hold hyphens.
+        pieces = origin.split("-")
+        aliases = tuple("-".join(pieces[start:]) for start in range(len(pieces)))
+    if layout == "moodle" and not name:
+        aliases = (f"Participant {student_id}",)
+    return Student(student_id, name, email, aliases)
 
-    Ids count first, then aliases and addresses, then names. Two systems can give one number to
-    different people, so a number counts only if the names agree, unless they use the `same_ids`.
+
+def match(people: Sequence[Student], listed: Sequence[Student], layout: str) -> dict[int, int]:
+    """For each person of a download who is beyond doubt one of `listed`, the two positions.
+
+    Ids count first, then aliases and addresses, then names.
     """
+    by_name = _owners(listed, _names)
+
+    def number_holds(person: Student, owner: Student) -> bool:
+        """Two systems can give one number to different people, so the names have a say."""
+        if layout in _PRIVATE_NUMBERS:
+            return bool(person.name and owner.name) and _names_agree(person, owner)
+        return _names_agree(person, owner) or by_name.keys().isdisjoint(_names(person))
+
     pairs: dict[int, int] = {}
     for keys in (_exact_id, _id, _all_ids, _address, _names, _logins):
         theirs = _owners(listed, keys)
@@ -28,7 +49,7 @@ def match(
                 for key in (() if position in pairs else keys(person))
                 # Two owners are enough to show that a key settles nothing.
                 for owner in theirs.get(key, [])[:2]
-                if same_ids or not key.isdigit() or names_agree(person, listed[owner])
+                if not key.isdigit() or number_holds(person, listed[owner])
             }
             if len(candidates) == 1:
                 found[position] = candidates.pop()
@@ -37,7 +58,7 @@ def match(
     return pairs
 
 
-def names_agree(one: Student, other: Student) -> bool:
+def _names_agree(one: Student, other: Student) -> bool:
     """Whether nothing in their names says that these are two people."""
     ours, theirs = set(words(one.name)), set(words(other.name))
     return ours <= theirs or theirs <= ours or bool(_names(one) & _names(other))

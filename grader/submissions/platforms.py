@@ -68,6 +68,16 @@ def _canvas(folder: Folder) -> Iterator[Part]:
         )
 
 
+def canvas_entry(origin: str) -> str | None:
+    """The name under which Canvas takes feedback on a file, if this is the name of one."""
+    found = _CANVAS.fullmatch(origin)
+    if not found or not found["file"]:
+        return None
+    # Canvas reads the first two numbers between underscores, so the name may hold none.
+    name = found["name"] or ""
+    return re.sub(r"_(?=\d)|^(?=\d+$)", "n", name) + origin.removeprefix(name)
+
+
 def _moodle(folder: Folder) -> Iterator[Part]:
     for node, found in _named(folder, _MOODLE):
         name = "" if found["name"] == "Participant" else found["name"]

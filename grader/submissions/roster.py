@@ -77,11 +77,10 @@ def students_in(grid: Grid, mail_domain: str = "") -> Iterator[tuple[int, Studen
     is_canvas = (
         grid.column("Section") is not None and grid.column("SIS Login ID", "Student") is not None
     )
-    is_moodle = grid.column("Identifier") is not None and grid.column("github_username") is None
     for line, cells in grid.rows:
         known_as = [value.removeprefix("#") for value in _filled(cells, ids) if value != "#"]
-        if is_moodle and known_as:
-            known_as[0] = re.sub(r"^Participant\s*(?=\d+$)", "", known_as[0])
+        if known_as and (participant := re.fullmatch(r"Participant (\d+)", known_as[0])):
+            known_as.insert(0, participant[1])
         parts = _filled(cells, first_names) + _filled(cells, last_names)
         name = next(iter(_filled(cells, names)), " ".join(parts))
         if is_canvas and name in ("Student, Test", "Test Student"):

@@ -1,0 +1,96 @@
+"""One grade column of a platform's gradebook, and the upload that fills it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from grader.errors import InputError, suggest
+from grader.files.table import Grid, heading, parse_number, write_csv
+from grader.submissions.roster import Student
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """A student's row."""
+
+    student: Student
+    cells: Sequence[str]
+    group: str = ""
+    locked: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Column:
+    position: int
+    title: str
+    # Its full points, as the gradebook writes them. Empty if it does not say.
+    points: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gradebook:
+    header: Sequence[str]
+    entries: Sequence[Entry]
+    column: Column
+    # The positions of the other columns that the platform needs back.
+    kept: Sequence[int]
+    # Rows that go between the header and the students.
+    preamble: Sequence[Sequence[str]] = field(default=())
+    decimal_mark: str = "."
+    takes_extra_credit: bool = True
+
+    def upload(self, grades: Mapping[int, float]) -> str:
+        """The CSV with these entries' grades. What it leaves out, an import cannot change."""
+        positions = sorted({*self.kept, self.column.position})
+        rows = [self.header, *self.preamble]
+        for index, grade in sorted(grades.items()):
+            cells = list(self.entries[index].cells)
+            cells[self.column.position] = f"{grade:.2f}".replace(".", self.decimal_mark)
+            rows.append(cells)
+        return write_csv([row[position] for position in positions] for row in rows)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wanted:
+    """The gradebook file, and what tells which of its columns to fill."""
+
+    content: bytes
+    source: str
+    # The user's own choice, if there is one.
+    column: str
+    # What the assignment is called.
+    titles: Sequence[str]
+
+    def choose(self, grid: Grid, columns: Sequence[Column]) -> Column:
+        if not columns:
+            raise InputError(
+                f"{self.source} has no column that takes points. Create the assignment on the "
+                "platform, graded in points, and export the gradebook again."
+            )
+        names = {heading(name) for name in ([self.column] if self.column else self.titles)}
+        fitting = (
+            [each for each in columns if self.column in (each.title, grid.header[each.position])]
+            or [each for each in columns if heading(each.title) in names]
+            or ([] if self.column else columns)
+        )
+        if len(fitting) == 1:
+            return fitting[0]
+        if not fitting:
+            titles = [each.title for each in columns]
+            raise InputError(
+                f"{self.source} has no points column '{self.column}'. "
+                + suggest(self.column, titles)
+            )
+        repeated = len({each.title for each in fitting}) < len(fitting)
+        choices = [grid.header[each.position] if repeated else each.title for each in fitting]
+        raise InputError(
+            f"{self.source} has several grade columns. Name one with --column:\n  "
+            + "\n  ".join(choices)
+        )
+
+
+def number_in(text: str) -> float | None:
+    """A gradebook's number, or None for a blank, a letter grade or a word."""
+    try:
+        return parse_number(text)
+    except InputError:
+        return None

@@ -1,0 +1,92 @@
+"""Decides which rows of a gradebook get which grade, and who is left out."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal
+
+from grader.exports.gradebook import Entry, Gradebook, number_in
+from grader.results.model import Results, StudentResult
+from grader.submissions.matching import identify, match, words
+from grader.submissions.roster import Student
+
+_UNGRADED = {"missing": "handed in nothing", "needs_review": "needs review"}
+_EXCUSED = ("ex", "excused", "exempt")
+UNMATCHED = "matches no one row of the gradebook"
+
+
+@dataclass(frozen=True)
+class Grade:
+    result: StudentResult
+    entry: Entry
+    points: float
+
+
+@dataclass(frozen=True)
+class Plan:
+    # By the entry's position in the gradebook.
+    grades: dict[int, Grade]
+    left_out: list[tuple[Student, str]]
+    # How many of the grades replace a different one.
+    changed: int
+
+
+def plan(results: Results, book: Gradebook, points: float) -> Plan:
+    rows = _rows(results, book)
+    grades, left_out, changed = {}, [], 0
+    for result in results.students:
+        student = Student(result.id, result.name)
+        if result.score is None:
+            left_out.append((student, _UNGRADED[result.status]))
+            continue
+        if result.id not in rows:
+            left_out.append((student, UNMATCHED))
+        scaled = _scaled(result.score, result.max_score, points)
+        for row in rows.get(result.id, []):
+            entry = book.entries[row]
+            present = entry.cells[book.column.position].strip()
+            if present.casefold() in _EXCUSED:
+                left_out.append((entry.student, "is excused in the gradebook"))
+            elif entry.locked:
+                left_out.append((entry.student, "has a locked grade"))
+            elif scaled > points and not book.takes_extra_credit:
+                left_out.append((entry.student, f"has {scaled:g}, more than the column takes"))
+            else:
+                grades[row] = Grade(result, entry, scaled)
+                changed += number_in(present) not in (None, scaled)
+    seen = {row for found in rows.values() for row in found}
+    left_out += [
+        (entry.student, "is in the gradebook but not in the results")
+        for row, entry in enumerate(book.entries)
+        if row not in seen
+    ]
+    return Plan(grades, left_out, changed)
+
+
+def _rows(results: Results, book: Gradebook) -> dict[str, list[int]]:
+    """The gradebook rows of each result: one for a student, several for a Moodle group."""
+    groups = defaultdict(list)
+    for row, entry in enumerate(book.entries):
+        if entry.group:
+            groups[tuple(words(entry.group))].append(row)
+    rows = {
+        each.id: groups[tuple(words(each.name))]
+        for each in results.students
+        if each.name and tuple(words(each.name)) in groups
+    }
+    # Those known only from a roster come last, so that they take no row from anyone's work.
+    handed_in = [each for each in results.students if each.origin or each.score is not None]
+    absent = [each for each in results.students if not each.origin and each.score is None]
+    listed = [entry.student for entry in book.entries]
+    for cohort in (handed_in, absent):
+        people = [
+            identify(each.id, each.name, each.email, each.origin, results.layout)
+            for each in cohort
+            if each.id not in rows
+        ]
+        rows |= {people[a].id: [b] for a, b in match(people, listed, results.layout).items()}
+    return rows
+
+
+def _scaled(score: float, out_of: float, points: float) -> float:
+    exact = Decimal(str(score)) * Decimal(str(points)) / Decimal(str(out_of))
+    return float(exact.quantize(Decimal("0.01"), ROUND_HALF_UP))
