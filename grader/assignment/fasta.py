@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 from grader.errors import InputError
@@ -14,6 +15,7 @@ from grader.files.text import decode
 MAX_FASTA_BYTES = 500_000_000  # after gunzip; twice the longest human chromosome
 
 _GZIP_MAGIC = b"\x1f\x8b"
+_BARE_SEQUENCE = re.compile(r"[A-Za-z0-9]{20,}|[ACGTN]+|[acgtn]+")  # not a title
 _NUCLEOTIDES = frozenset("ACGTU")
 _AMINO_ACIDS = frozenset("ACDEFGHIKLMNPQRSTVWY")
 
@@ -101,9 +103,20 @@ def cut_note(records: Sequence[Record], pieces: Iterable[Piece], source: Path) -
 
 
 def _lines(path: Path) -> Iterator[str]:
-    """The lines that are neither blank nor comments."""
-    lines = map(str.strip, decode(_content(path)).replace("\r", "\n").split("\n"))
-    return (line for line in lines if line and line[0] not in ";#")
+    """The lines from the first header on that are neither blank nor comments."""
+    # Files that were joined end to end have a byte order mark before later headers too.
+    text = decode(_content(path)).replace("\ufeff", "").replace("\r", "\n")
+    lines = (line for line in map(str.strip, text.split("\n")) if line and line[0] not in ";#")
+    for line in lines:
+        if line.startswith(">"):
+            return chain([line], lines)
+        if line.startswith("@"):
+            raise InputError(f"{path} is FASTQ, to judge by its '@' line. Convert it to FASTA.")
+        if _BARE_SEQUENCE.fullmatch(line):
+            raise InputError(
+                f"{path} has a sequence with no header. Put a line such as '>name' above it."
+            )
+    return lines
 
 
 def _content(path: Path) -> bytes:
