@@ -1,0 +1,142 @@
+"""A Markov chain: each symbol depends on the one before it, and on nothing else."""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator
+from random import Random
+from typing import Self
+
+import numpy as np
+
+from reference.counts import count_steps, fit_transitions, log_product, open_transitions, product
+from reference.display import html_tables
+from reference.equilibrium import stationary_distribution
+from reference.model import Model
+from reference.tables import (
+    Floats,
+    Table,
+    check_count,
+    state_names,
+    symbol_names,
+    to_table,
+)
+
+ROUNDING = 1e-9  # Two results this close, relatively, differ only by floating-point error.
+
+
+class MarkovChain(Model):
+    """`transitions[a][b]` is the chance that b follows a. A missing key is 0."""
+
+    def __init__(self, transitions: Table, start: str | None = "S", end: str | None = None) -> None:
+        super().__init__(transitions, start, end)
+        self._read_transitions()
+
+    @property
+    def alphabet(self) -> list[str]:
+        """A chain's symbols are its states."""
+        return self.states
+
+    # Scoring
+
+    def probability(self, sequence: Iterable[str]) -> float:
+        """P(x) = a(start, x1) a(x1, x2) ... a(xn-1, xn), times a(xn, end) if there is an end."""
+        return product(*self._factors(sequence))
+
+    def log_probability(self, sequence: Iterable[str]) -> float:
+        """ln P(x), which stays finite where P(x) is too small for a float."""
+        return log_product(*self._factors(sequence))
+
+    def log_odds(self, sequence: Iterable[str], other: "MarkovChain") -> float:
+        """ln P(x | self) - ln P(x | other): above 0 where this chain is the likelier source."""
+        if isinstance(sequence, Iterator):
+            sequence = list(sequence)
+        odds = self.log_probability(sequence) - other.log_probability(sequence)
+        if math.isnan(odds):
+            raise ValueError("the sequence is impossible under both chains, so it has no log-odds")
+        return odds
+
+    def log_odds_p_value(
+        self, sequence: Iterable[str], other: "MarkovChain", simulations: int, rng: Random
+    ) -> float:
+        """How often `other` makes a sequence of this length whose log-odds is at least as high.
+
+        The sequence itself counts as one more draw, so the result is never 0.
+        """
+        check_count(simulations, "simulations", least=1)
+        if other.end is not None:
+            raise ValueError("the other chain has an end state, so its samples vary in length")
+        symbols = symbol_names(self.states)
+        sequence = symbols.decode(symbols.encode(sequence))
+        observed = self.log_odds(sequence, other)
+        draws = (self.log_odds(other.sample(len(sequence), rng), other) for _ in range(simulations))
+        as_high = sum(
+            draw >= observed or math.isclose(draw, observed, rel_tol=ROUNDING, abs_tol=ROUNDING)
+            for draw in draws
+        )
+        return (as_high + 1) / (simulations + 1)
+
+    def all_sequences(self, length: int) -> Iterator[tuple[tuple[str, ...], float]]:
+        """Every sequence of this length, each with its probability."""
+        check_count(length, "length")
+        return ((x, self.probability(x)) for x in itertools.product(self.states, repeat=length))
+
+    # Simulation and training
+
+    def sample(self, length: int, rng: Random) -> list[str]:
+        """A random sequence of `length` symbols, or fewer if it reaches the end state."""
+        return self._sample_path(length, rng)
+
+    @classmethod
+    def from_sequences(
+        cls,
+        sequences: Iterable[Iterable[str]],
+        alphabet: Iterable[str],
+        pseudocount: float = 0.0,
+        start: str | None = "S",
+    ) -> Self:
+        """a(s, t) = (steps from s to t + pseudocount) / the total of its row."""
+        pattern = open_transitions(state_names(alphabet, start, None), start, None)
+        counts = np.zeros_like(pattern.matrix)
+        for codes in symbol_names(pattern.states.names).encode_each(sequences):
+            counts += count_steps(codes, len(pattern.states))
+        return cls(fit_transitions(pattern, counts, pseudocount).to_table(), start)
+
+    # Equilibrium
+
+    def stationary(self) -> dict[str, float]:
+        """The distribution π with π P = π: each state's share of the time, in the long run."""
+        pi, _ = self._equilibrium()
+        return dict(zip(self.states, pi.tolist(), strict=True))
+
+    def time_reversed(self) -> Self:
+        """The chain at equilibrium, run backwards: P*(x, y) = π(y) P(y, x) / π(x)."""
+        pi, flow = self._equilibrium()
+        if not pi.all():
+            state = self.states[pi.argmin()]
+            raise ValueError(f"{state!r} has stationary probability 0, so it has no reversed row")
+        return type(self)(to_table(flow.T / pi[:, None], self.states, self.states), self.start)
+
+    def is_reversible(self) -> bool:
+        """Whether detailed balance holds: π(x) P(x, y) = π(y) P(y, x) for all x and y."""
+        _, flow = self._equilibrium()
+        return np.allclose(flow, flow.T, rtol=ROUNDING, atol=0)
+
+    def __repr__(self) -> str:
+        return f"MarkovChain({self.transitions!r}, start={self.start!r}, end={self.end!r})"
+
+    def _repr_html_(self) -> str:
+        return html_tables(transitions=self.transitions)
+
+    def _factors(self, sequence: Iterable[str]) -> tuple[Floats, Floats]:
+        """The transition probabilities, and how often the sequence uses each."""
+        transitions = self._read_transitions()
+        codes = symbol_names(transitions.states.names).encode(sequence)
+        return transitions.matrix, count_steps(codes, len(transitions.states))
+
+    def _equilibrium(self) -> tuple[Floats, Floats]:
+        """π(x), and the flow π(x) P(x, y)."""
+        if self.end is not None:
+            raise ValueError(f"a chain that stops at {self.end!r} has no stationary distribution")
+        steps = self._read_transitions().between
+        pi = stationary_distribution(steps)
+        return pi, pi[:, None] * steps

@@ -1,0 +1,97 @@
+"""How often a path uses each entry of a table: enough to score the path, or to fit the table."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from reference.names import BLOCK, Codes, Names
+from reference.tables import Emissions, Floats, Transitions, check_number, ln
+
+
+def count_steps(path: Codes, states: int) -> Floats:
+    """Counts laid out like `Transitions.matrix`, with the steps from the start and to the end."""
+    counts = count_pairs(path[:-1], path[1:], (states + 1, states + 1))
+    if len(path):
+        counts[-1, path[0]] = counts[path[-1], -1] = 1
+    else:
+        counts[-1, -1] = 1
+    return counts
+
+
+def count_pairs(rows: Codes, columns: Codes, shape: tuple[int, ...]) -> Floats:
+    counts = np.zeros(shape)
+    for begin in range(0, len(rows), BLOCK):
+        block = slice(begin, begin + BLOCK)
+        cells = rows[block].astype(np.intp) * shape[1] + columns[block].astype(np.intp)
+        counts += np.bincount(cells, minlength=counts.size).reshape(shape)
+    return counts
+
+
+def count_labelled(symbols: Codes, path: Codes, emissions: Emissions) -> tuple[Floats, Floats]:
+    """The steps and the emissions along one path."""
+    if len(symbols) != len(path):
+        raise ValueError(
+            f"the sequence has {len(symbols)} symbols but its path has {len(path)} states"
+        )
+    shape = emissions.matrix.shape
+    return count_steps(path, shape[0]), count_pairs(path, symbols, shape)
+
+
+def product(probabilities: Floats, counts: Floats) -> float:
+    """Π p^n"""
+    return float(np.prod(probabilities**counts))
+
+
+def log_product(probabilities: Floats, counts: Floats) -> float:
+    """Σ n ln p"""
+    used = counts > 0
+    return float((counts[used] * ln(probabilities[used])).sum())
+
+
+def open_transitions(states: Names, start: str | None, end: str | None) -> Transitions:
+    """A pattern for `fit_transitions` that allows every step but the one from start to end."""
+    matrix = np.ones((len(states) + 1, len(states) + 1))
+    matrix[-1, -1] = 0
+    return Transitions(states, matrix, start, end)
+
+
+def fit_transitions(pattern: Transitions, counts: Floats, pseudocount: float) -> Transitions:
+    columns = slice(-1) if pattern.end is None else slice(None)
+    matrix = np.ones_like(counts)
+    matrix[:, columns] = _frequencies(pattern.matrix[:, columns], counts[:, columns], pseudocount)
+    if pattern.start is None:  # There is no row to keep an estimate in.
+        matrix[-1, :-1] = 1 / len(pattern.states)
+    return replace(pattern, matrix=matrix)
+
+
+def fit_hmm(
+    transitions: Transitions,
+    emissions: Emissions,
+    counts: Iterable[tuple[Floats, Floats]],
+    pseudocount: float,
+) -> tuple[Transitions, Emissions]:
+    """Estimate both tables from each sequence's counts, keeping the zeros of the tables given."""
+    steps, emitted = np.zeros_like(transitions.matrix), np.zeros_like(emissions.matrix)
+    finished = 0
+    try:
+        for more_steps, more_emitted in counts:
+            steps += more_steps
+            emitted += more_emitted
+            finished += 1
+    except ValueError as error:
+        raise ValueError(f"sequence {finished + 1}: {error}") from None
+    return (
+        fit_transitions(transitions, steps, pseudocount),
+        replace(emissions, matrix=_frequencies(emissions.matrix, emitted, pseudocount)),
+    )
+
+
+def _frequencies(pattern: Floats, counts: Floats, pseudocount: float) -> Floats:
+    """Each count over its row's total. A row with no counts is uniform where `pattern` allows."""
+    check_number(pseudocount, "pseudocount")
+    allowed = pattern > 0
+    weights = (counts + float(pseudocount)) * allowed
+    weights = np.where(weights.any(axis=1, keepdims=True), weights, allowed)
+    frequencies: Floats = weights / weights.sum(axis=1, keepdims=True)
+    return frequencies

@@ -1,0 +1,45 @@
+"""The stationary distribution of a chain, in discrete or continuous time."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reference.tables import Floats
+
+
+def stationary_distribution(flows: Floats) -> Floats:
+    """The one π with π P = π, or with π Q = 0.
+
+    Both say that the flow into a state equals the flow out of it, so the diagonal plays no part.
+    """
+    recurrent = _reached_from_everywhere(flows)
+    if not recurrent.any():
+        raise ValueError(
+            "the chain has more than one stationary distribution: "
+            "it has groups of states that can never reach each other"
+        )
+    distribution = np.zeros(len(flows))
+    distribution[recurrent] = _balance(flows[np.ix_(recurrent, recurrent)])
+    return distribution
+
+
+def _reached_from_everywhere(flows: Floats) -> NDArray[np.bool_]:
+    reaches = (flows > 0) | np.eye(len(flows), dtype=bool)
+    for via in range(len(flows)):
+        reaches[reaches[:, via]] |= reaches[via]
+    return np.asarray(reaches.all(axis=0))
+
+
+def _balance(flows: Floats) -> Floats:
+    """State reduction (Grassmann, Taksar and Heyman, 1985).
+
+    Unlike a linear solve it never subtracts, so rates of very different sizes lose no digits.
+    """
+    flows = flows.copy()
+    for k in range(len(flows) - 1, 0, -1):  # Remove state k, and pass its flow on to the rest.
+        flows[:k, k] /= flows[k, :k].sum()
+        flows[:k, :k] += np.outer(flows[:k, k], flows[k, :k])
+    weights = np.ones(len(flows))
+    for k in range(1, len(flows)):  # Put the states back, one at a time.
+        weights[k] = weights[:k] @ flows[:k, k]
+        weights[: k + 1] /= weights[: k + 1].sum()
+    return weights

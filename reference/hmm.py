@@ -1,0 +1,182 @@
+"""A hidden Markov model: a chain of hidden states, each of which emits a symbol."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator
+from random import Random
+from typing import Self
+
+import numpy as np
+
+from reference.counts import count_labelled, fit_hmm, log_product, open_transitions, product
+from reference.display import html_tables
+from reference.model import Model, die
+from reference.tables import (
+    Emissions,
+    Floats,
+    Table,
+    Transitions,
+    check_count,
+    state_names,
+    symbol_names,
+    symbols_of,
+)
+from reference.trellis import Trellis
+
+
+class HMM(Model):
+    """`transitions[k][l]` is a(k, l) and `emissions[k][x]` is e(k, x). A missing key is 0."""
+
+    def __init__(
+        self, transitions: Table, emissions: Table, start: str | None = "S", end: str | None = None
+    ) -> None:
+        super().__init__(transitions, start, end)
+        self.emissions = emissions
+        self._read_tables()
+
+    @property
+    def alphabet(self) -> list[str]:
+        """The symbols, in the order in which the emission table first lists them."""
+        return symbols_of(self.emissions[state] for state in self.states)
+
+    # Evaluation: how likely is this sequence?
+
+    def joint_probability(self, sequence: Iterable[str], path: Iterable[str]) -> float:
+        """P(x, π) = Π a(πi-1, πi) e(πi, xi), from the start state to the end state, if any."""
+        return math.prod(product(*factors) for factors in self._factors(sequence, path))
+
+    def log_joint(self, sequence: Iterable[str], path: Iterable[str]) -> float:
+        """ln P(x, π), which stays finite where P(x, π) is too small for a float."""
+        return sum(log_product(*factors) for factors in self._factors(sequence, path))
+
+    def log_likelihood(self, sequence: Iterable[str]) -> float:
+        """ln P(x) = ln Σ P(x, π), over all paths π."""
+        return self._trellis(sequence).log_likelihood()
+
+    def forward(self, sequence: Iterable[str]) -> dict[str, Floats]:
+        """ln f(k, i) = ln P(x1 ... xi, πi = k), for each state k and position i."""
+        return self._by_state(self._trellis(sequence).forward())
+
+    def backward(self, sequence: Iterable[str]) -> dict[str, Floats]:
+        """ln b(k, i) = ln P(xi+1 ... xn | πi = k), with the step into the end state, if any."""
+        return self._by_state(self._trellis(sequence).backward())
+
+    def all_sequences(self, length: int) -> Iterator[tuple[tuple[str, ...], float]]:
+        """Every sequence of this length, each with its probability P(x)."""
+        check_count(length, "length")
+        sequences = itertools.product(self.alphabet, repeat=length)
+        return ((x, math.exp(self.log_likelihood(x))) for x in sequences)
+
+    # Decoding: which states made it?
+
+    def viterbi(self, sequence: Iterable[str]) -> list[str]:
+        """The path π with the highest P(x, π). A tie goes to the state listed first."""
+        trellis = self._trellis(sequence)
+        return trellis.transitions.states.decode(trellis.best_path())
+
+    def viterbi_segments(self, sequence: Iterable[str]) -> list[tuple[str, int, int]]:
+        """The Viterbi path as runs of (state, start, stop), counted like a Python slice."""
+        trellis = self._trellis(sequence)
+        path = trellis.best_path()
+        if not len(path):
+            return []
+        edges = [0, *(np.flatnonzero(path[1:] != path[:-1]) + 1).tolist(), len(path)]
+        states = trellis.transitions.states.decode(path[edges[:-1]])
+        return list(zip(states, edges[:-1], edges[1:], strict=True))
+
+    def viterbi_table(self, sequence: Iterable[str]) -> dict[str, Floats]:
+        """ln v(k, i): the best P(x1 ... xi, π1 ... πi) among the paths with πi = k."""
+        return self._by_state(self._trellis(sequence).viterbi_table())
+
+    def posterior(self, sequence: Iterable[str]) -> dict[str, Floats]:
+        """P(πi = k | x) = f(k, i) b(k, i) / P(x)."""
+        return self._by_state(self._trellis(sequence).posterior())
+
+    # Learning: which tables fit these sequences?
+
+    @classmethod
+    def from_labelled(
+        cls,
+        pairs: Iterable[tuple[Iterable[str], Iterable[str]]],
+        states: Iterable[str],
+        alphabet: Iterable[str],
+        pseudocount: float = 0.0,
+        start: str | None = "S",
+        end: str | None = None,
+    ) -> Self:
+        """Count the steps and emissions in (sequence, path) pairs, and divide by row totals."""
+        hidden, symbols = state_names(states, start, end), symbol_names(alphabet)
+        emissions = Emissions(symbols, np.ones((len(hidden), len(symbols))))
+        counts = (
+            count_labelled(symbols.encode(sequence), hidden.encode(path), emissions)
+            for sequence, path in pairs
+        )
+        transitions = open_transitions(hidden, start, end)
+        return cls._from_tables(*fit_hmm(transitions, emissions, counts, pseudocount))
+
+    def baum_welch(
+        self, sequences: Iterable[Iterable[str]], iterations: int, pseudocount: float = 0.0
+    ) -> Self:
+        """Each round counts along all paths, weighing each by its probability, and refits."""
+        return self._train(sequences, iterations, pseudocount, Trellis.expected_counts)
+
+    def viterbi_training(
+        self, sequences: Iterable[Iterable[str]], iterations: int, pseudocount: float = 0.0
+    ) -> Self:
+        """Each round counts along the best path of each sequence, and refits."""
+        return self._train(sequences, iterations, pseudocount, Trellis.best_path_counts)
+
+    # Simulation
+
+    def sample(self, length: int, rng: Random) -> tuple[list[str], list[str]]:
+        """Random (symbols, path) of this length, or shorter if the path reaches the end state."""
+        self._read_tables()
+        path = self._sample_path(length, rng)
+        emit = {state: die(self.emissions[state], rng) for state in self.states}
+        return [emit[state]() for state in path], path
+
+    def __repr__(self) -> str:
+        tables = f"{self.transitions!r}, {self.emissions!r}"
+        return f"HMM({tables}, start={self.start!r}, end={self.end!r})"
+
+    def _repr_html_(self) -> str:
+        emitting = {state: self.emissions[state] for state in self.states}
+        return html_tables(transitions=self.transitions, emissions=emitting)
+
+    def _train(
+        self,
+        sequences: Iterable[Iterable[str]],
+        iterations: int,
+        pseudocount: float,
+        count: Callable[[Trellis], tuple[Floats, Floats]],
+    ) -> Self:
+        check_count(iterations, "iterations")
+        given = current = self._read_tables()
+        encoded = given[1].symbols.encode_each(sequences)
+        for _ in range(iterations):
+            counts = (count(Trellis(*current, codes)) for codes in encoded)
+            current = fit_hmm(*given, counts, pseudocount)
+        return self._from_tables(*current)
+
+    @classmethod
+    def _from_tables(cls, transitions: Transitions, emissions: Emissions) -> Self:
+        tables = transitions.to_table(), emissions.to_table(transitions)
+        return cls(*tables, transitions.start, transitions.end)
+
+    def _read_tables(self) -> tuple[Transitions, Emissions]:
+        transitions = self._read_transitions()
+        return transitions, Emissions.read(self.emissions, transitions)
+
+    def _trellis(self, sequence: Iterable[str]) -> Trellis:
+        transitions, emissions = self._read_tables()
+        return Trellis(transitions, emissions, emissions.symbols.encode(sequence))
+
+    def _factors(self, sequence: Iterable[str], path: Iterable[str]) -> list[tuple[Floats, Floats]]:
+        """Each table's probabilities, and how often the sequence and path use them."""
+        transitions, emissions = self._read_tables()
+        symbols, states = emissions.symbols.encode(sequence), transitions.states.encode(path)
+        steps, emitted = count_labelled(symbols, states, emissions)
+        return [(transitions.matrix, steps), (emissions.matrix, emitted)]
+
+    def _by_state(self, table: Floats) -> dict[str, Floats]:
+        return dict(zip(self.states, table.T, strict=True))

@@ -1,0 +1,150 @@
+"""Two Markov processes beyond finite chains: continuous values, and continuous time."""
+
+import decimal
+import math
+from collections.abc import Iterable
+from random import Random
+from statistics import NormalDist
+
+import numpy as np
+
+from reference.display import html_tables
+from reference.equilibrium import stationary_distribution
+from reference.model import die
+from reference.tables import (
+    ROW_TOLERANCE,
+    Floats,
+    Table,
+    check_count,
+    check_number,
+    check_shape,
+    check_targets,
+    to_matrix,
+    to_table,
+)
+
+
+class AR1:
+    """Z(t) = alpha Z(t-1) + normal noise with standard deviation sigma, from Z(0) = 0."""
+
+    def __init__(self, alpha: float, sigma: float) -> None:
+        check_number(alpha, "alpha", least=-math.inf)
+        check_number(sigma, "sigma")
+        if sigma == 0:
+            raise ValueError("sigma must be above 0")
+        self.alpha = alpha
+        self.sigma = sigma
+
+    def kernel_density(self, x: float, y: float) -> float:
+        """The density of a step from x to y: N(alpha x, sigma²) at y."""
+        return NormalDist(self.alpha * x, self.sigma).pdf(y)
+
+    def stationary_variance(self) -> float:
+        """v = sigma² / (1 - alpha²)."""
+        if abs(self.alpha) >= 1:
+            raise ValueError(f"alpha is {self.alpha}; only -1 < alpha < 1 has an equilibrium")
+        return self.sigma**2 / ((1 - self.alpha) * (1 + self.alpha))
+
+    def variance_of_mean(self, n: int) -> float:
+        """The variance of the mean of n successive values, from a stationary start."""
+        check_count(n, "n", least=1)
+        v, n = self.stationary_variance(), int(n)
+        with decimal.localcontext(decimal.Context(prec=80)):  # The terms cancel as alpha nears 1.
+            a = decimal.Decimal(float(self.alpha))
+            factor = (1 + a) / (1 - a) - 2 * a * (1 - a**n) / (n * (1 - a) ** 2)
+        return v / n * float(factor)
+
+    def sample(self, length: int, rng: Random) -> list[float]:
+        """[Z(1), ..., Z(length)]."""
+        check_count(length, "length")
+        z = 0.0
+        return [z := rng.gauss(self.alpha * z, self.sigma) for _ in range(length)]
+
+    def __repr__(self) -> str:
+        return f"AR1(alpha={self.alpha!r}, sigma={self.sigma!r})"
+
+
+def corrected_variance_of_mean(values: Iterable[float], burn_in: int = 0) -> float:
+    """The variance of a simulated chain's mean, allowing for dependence between its values.
+
+    After the burn-in, this is (s² / n) (1 + r) / (1 - r), where r is the lag-1 autocorrelation.
+    """
+    check_count(burn_in, "burn_in")
+    kept = np.fromiter(values, np.float64)[burn_in:]
+    if len(kept) < 2 or not np.isfinite(kept).all():
+        raise ValueError("the values after the burn-in must be two or more finite numbers")
+    if kept.min() == kept.max():
+        return 0.0
+    deviations = kept - kept.mean()
+    r = (deviations[:-1] @ deviations[1:]) / (deviations @ deviations)
+    return float(kept.var(ddof=1) / len(kept) * (1 + r) / (1 - r))
+
+
+class ContinuousChain:
+    """`rates[a][b]` is Q(a, b), the rate of jumps from a to b. Each row sums to 0."""
+
+    def __init__(self, rates: Table) -> None:
+        self.rates = rates
+        self._read_rates()
+
+    @property
+    def states(self) -> list[str]:
+        return list(self.rates)
+
+    def stationary(self) -> dict[str, float]:
+        """The distribution π with π Q = 0."""
+        pi = stationary_distribution(self._read_rates())
+        return dict(zip(self.states, pi.tolist(), strict=True))
+
+    def transition_probabilities(self, t: float) -> Table:
+        """P(t) = expm(Q t): the chance of being in b at time t, having been in a at time 0."""
+        from scipy.linalg import expm
+
+        check_number(t, "t")
+        q = self._read_rates()
+        # P(2t) = P(t) P(t). Doubling here lets us mend each row's sum before its error doubles too.
+        doublings = max(0, math.frexp(q.min())[1] + math.frexp(t)[1])
+        p = np.maximum(expm(q * math.ldexp(t, -doublings)), 0)
+        for _ in range(doublings):
+            p = p @ p
+            p /= p.sum(axis=1, keepdims=True)
+        return to_table(p, self.states, self.states)
+
+    def sample(self, first_state: str, duration: float, rng: Random) -> list[tuple[float, str]]:
+        """[(0.0, first_state), (time of a jump, new state), ...], up to `duration`."""
+        check_number(duration, "duration")
+        q = to_table(self._read_rates(), self.states, self.states)
+        if first_state not in q:
+            raise ValueError(f"unknown state {first_state!r}; the chain's states are {self.states}")
+        jump_from = {state: die(row, rng) for state, row in q.items()}
+        time, state = 0.0, first_state
+        path = [(time, state)]
+        while q[state][state] and (time := time + rng.expovariate(-q[state][state])) < duration:
+            state = jump_from[state]()
+            path.append((time, state))
+        return path
+
+    def __repr__(self) -> str:
+        return f"ContinuousChain({self.rates!r})"
+
+    def _repr_html_(self) -> str:
+        return html_tables(rates=self.rates)
+
+    def _read_rates(self) -> Floats:
+        check_shape(self.rates, "rates")
+        if not self.rates:
+            raise ValueError("a model needs at least one state")
+        check_targets(self.rates, "rates", {*self.rates})
+        for state, row in self.rates.items():
+            for target, rate in row.items():
+                least = -math.inf if target == state else 0
+                check_number(rate, f"rates[{state!r}][{target!r}]", least=least)
+            leaving = sum(rate for target, rate in row.items() if target != state)
+            if not math.isclose(row.get(state, 0), -leaving, rel_tol=ROW_TOLERANCE):
+                raise ValueError(
+                    f"rates[{state!r}] sums to {sum(row.values()):.6g}; a row must sum to 0, "
+                    f"so its own entry must be {-leaving:.6g}"
+                )
+        q = to_matrix(self.rates.values(), self.rates)
+        q -= np.diag(q.sum(axis=1))  # A rounded diagonal would leak probability over a long time.
+        return q

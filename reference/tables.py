@@ -1,0 +1,200 @@
+"""The lecture's dicts, checked and turned into arrays, and arrays turned back into dicts."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reference.names import NULL_SYMBOLS, Names
+
+Table = dict[str, dict[str, float]]
+Floats = NDArray[np.float64]
+
+ROW_TOLERANCE = 0.005  # Printed tables are rounded.
+NOT_A_START = "if it is an ordinary state, such as serine, pass start=None or another start name"
+
+
+@dataclass(frozen=True)
+class Transitions:
+    """A transition table of k states as a (k + 1, k + 1) matrix.
+
+    The last row holds the steps out of the start state, and the last column the steps into the
+    end state. Without an end state that column is all 1: a path may stop anywhere, for free.
+    """
+
+    states: Names
+    matrix: Floats
+    start: str | None
+    end: str | None
+
+    @classmethod
+    def read(cls, table: Table, start: str | None, end: str | None) -> Self:
+        check_shape(table, "transitions")
+        if end is not None and table.get(end) and end != start:
+            raise ValueError(f"transitions: the end state {end!r} must have no row of its own")
+        rows = {name: row for name, row in table.items() if name != end}
+        for name, row in rows.items():
+            _check_probabilities(row, f"transitions[{name!r}]")
+            if start is not None and row.get(start):
+                raise ValueError(
+                    f"transitions[{name!r}] enters the start state {start!r}; {NOT_A_START}"
+                )
+        states = state_names((name for name in rows if name != start), start, end)
+        check_targets(rows, "transitions", {*rows, start, end}, ", or name it with end=")
+        first = rows[start] if start in rows else dict.fromkeys(states.names, 1 / len(states))
+        matrix = to_matrix([*(rows[name] for name in states.names), first], [*states.names, end])
+        if end is None:
+            matrix[:, -1] = 1
+        elif not matrix[:, -1].any():
+            raise ValueError(f"transitions: no row leads to the end state {end!r}")
+        return cls(states, matrix, start, end)
+
+    @property
+    def first(self) -> Floats:
+        return self.matrix[-1, :-1]
+
+    @property
+    def between(self) -> Floats:
+        return self.matrix[:-1, :-1]
+
+    @property
+    def last(self) -> Floats:
+        return self.matrix[:-1, -1]
+
+    def to_table(self) -> Table:
+        names = self.states.names
+        targets = names if self.end is None else [*names, self.end]
+        table = to_table(self.matrix[:-1, : len(targets)], names, targets)
+        if self.start is None:
+            return table
+        if not self.matrix[-1, -1]:
+            targets = names
+        return to_table(self.matrix[-1:, : len(targets)], [self.start], targets) | table
+
+
+@dataclass(frozen=True)
+class Emissions:
+    """An emission table as a (states, symbols) matrix."""
+
+    symbols: Names
+    matrix: Floats
+
+    @classmethod
+    def read(cls, table: Table, transitions: Transitions) -> Self:
+        check_shape(table, "emissions")
+        for name, row in table.items():
+            place = f"emissions[{name!r}]"
+            if name in (transitions.start, transitions.end):
+                _check_silent(row, place, is_start=name == transitions.start)
+                continue
+            _check_probabilities(row, place)
+            if name not in transitions.states.code:
+                raise ValueError(f"{place}: this state has no row in transitions")
+            if row.get(""):
+                raise ValueError(f"{place}: only the start and end states may be silent")
+        for name in transitions.states.names:
+            if name not in table:
+                raise ValueError(f"emissions: the state {name!r} has no row")
+        rows = [table[name] for name in transitions.states.names]
+        symbols = symbol_names(symbols_of(rows))
+        return cls(symbols, to_matrix(rows, symbols.names))
+
+    def to_table(self, transitions: Transitions) -> Table:
+        silent = {} if transitions.start is None else {transitions.start: {"": 1.0}}
+        return silent | to_table(self.matrix, transitions.states.names, self.symbols.names)
+
+
+def state_names(names: Iterable[str], start: str | None, end: str | None) -> Names:
+    if start is not None and start == end:
+        raise ValueError(f"the start and end states are both {start!r}; give each its own name")
+    states = Names(names, "state", lead=[start])
+    if start in states.code:
+        raise ValueError(f"{start!r} is the name of the start state; {NOT_A_START}")
+    if end in states.code:
+        raise ValueError(f"{end!r} is the name of the end state; leave it out of the states")
+    return states
+
+
+def symbol_names(names: Iterable[str]) -> Names:
+    return Names(names, "symbol", lead=NULL_SYMBOLS)
+
+
+def symbols_of(rows: Iterable[dict[str, float]]) -> list[str]:
+    """Every symbol that the rows list, in order of first appearance."""
+    merged: dict[str, float] = {}
+    for row in rows:
+        merged.update(row)
+    return [symbol for symbol in merged if symbol != ""]
+
+
+def to_matrix(rows: Iterable[Mapping[str, float]], columns: Iterable[str | None]) -> Floats:
+    zeros = dict.fromkeys(columns, 0.0)
+    return np.array([[row.get(name, 0.0) for name in zeros] for row in rows], dtype=np.float64)  # type: ignore[arg-type]
+
+
+def to_table(matrix: Floats, rows: list[str], columns: list[str]) -> Table:
+    return {
+        name: dict(zip(columns, values, strict=True))
+        for name, values in zip(rows, matrix.tolist(), strict=True)
+    }
+
+
+def ln(probabilities: Floats) -> Floats:
+    """The natural logarithm, with ln 0 = -inf and no warning."""
+    with np.errstate(divide="ignore"):
+        return np.log(probabilities)
+
+
+def check_shape(table: object, title: str) -> None:
+    if not isinstance(table, Mapping):
+        raise ValueError(f"{title} must be a dict of dicts, not {type(table).__name__}")
+    for name, row in table.items():
+        if not isinstance(row, dict | Mapping):
+            raise ValueError(f"{title}[{name!r}] must be a dict, not {type(row).__name__}")
+
+
+def check_targets(table: Table, title: str, known: set[str | None], cure: str = "") -> None:
+    for name, row in table.items():
+        if not known.issuperset(row):
+            target = next(target for target in row if target not in known)
+            raise ValueError(
+                f"{title}[{name!r}] leads to {target!r}, which has no row; give it one{cure}"
+            )
+
+
+def check_number(value: object, place: str, *, least: float = 0) -> None:
+    if not (isinstance(value, float | Real) and math.isfinite(value)):
+        raise ValueError(f"{place} must be a finite number, not {value!r}")
+    if value < least:
+        raise ValueError(f"{place} must be at least {least}, not {value!r}")
+
+
+def check_count(value: object, place: str, *, least: int = 0) -> None:
+    if not isinstance(value, int | np.integer) or value < least:
+        raise ValueError(f"{place} must be a whole number, at least {least}, not {value!r}")
+
+
+def _check_probabilities(row: dict[str, float], place: str) -> None:
+    try:
+        if round(abs(math.fsum(row.values()) - 1), 12) <= ROW_TOLERANCE and min(row.values()) >= 0:
+            return
+    except (TypeError, ValueError, OverflowError):
+        pass  # The slower look below names the entry.
+    for name, value in row.items():
+        check_number(value, f"{place}[{name!r}]")
+    raise ValueError(f"{place} sums to {sum(row.values()):.6g}; a row must sum to 1")
+
+
+def _check_silent(row: dict[str, float], place: str, *, is_start: bool) -> None:
+    for symbol, probability in row.items():
+        if probability and symbol not in NULL_SYMBOLS:
+            role, cure = ("start", NOT_A_START) if is_start else ("end", "remove this row")
+            raise ValueError(
+                f"{place}: the {role} state must be silent, not emit {symbol!r}; {cure}"
+            )
+    if row:
+        _check_probabilities(row, place)
