@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from reference import HMM, MarkovChain
 
 ASSIGNMENTS = Path(__file__).resolve().parents[2] / "assignments"
-MAX_NAMES = 2_000  # of states, and of symbols: the reference holds tables as full matrices
+MAX_NAMES = 500  # of states, and of symbols: the reference holds tables as full matrices
 
 Table = dict[str, dict[str, float]]
 _WrittenTable = dict[str, dict[str, float | str]]
@@ -34,6 +34,9 @@ class Model:
     description: str = ""
     source: str = ""
     labels: dict[str, str] = field(default_factory=dict)
+
+    def label(self, state: str) -> str:
+        return self.labels.get(state, state)
 
     def build(self) -> "MarkovChain | HMM":
         """The reference's model, on tables of its own."""
@@ -67,8 +70,8 @@ def load_model(name_or_path: str, folder: Path = Path()) -> Model:
     try:
         states = model.build().states
     except ValueError as error:
-        hint = " In a model file, start=None is written start = false." * ("None" in str(error))
-        raise InputError(f"{path}: {str(error).removesuffix('.')}.{hint}") from error
+        cure_in_a_file = str(error).replace("pass start=None", "write start = false")
+        raise InputError(f"{path}: {cure_in_a_file}.") from error
     for state, label in model.labels.items():
         if state not in states:
             raise InputError(

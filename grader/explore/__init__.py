@@ -1,0 +1,1 @@
+"""Using a model outside a grading: solving sequences with it, and showing it."""

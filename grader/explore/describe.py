@@ -1,0 +1,104 @@
+"""A model in words and tables: its steps as pairs, its matrices and its equilibrium."""
+
+from collections.abc import Iterator, Sequence
+
+from grader.assignment.models import Model, Table
+from grader.explore.text import paragraph, titled_table
+from grader.reports.table import is_for_terminal, spare_width
+from reference import MarkovChain
+
+
+def describe(model: Model, style: str = "simple") -> Iterator[str]:
+    """The blocks of text that `grader show` prints."""
+    built = model.build()
+    states = built.states
+    if is_for_terminal(style):
+        yield _introduction(model, states)
+
+    pairs = [[origin, target, f"{chance:.6g}"] for origin, target, chance in steps(model)]
+    yield titled_table("Transitions, as pairs", pairs, ["from", "to", "probability"], style)
+    targets = states + ([model.end] if model.end else [])
+    yield from _matrix("Transitions, from row to column", model.transitions, targets, style)
+    if model.emissions:
+        emitting = {state: model.emissions[state] for state in states}
+        yield from _matrix("Emissions", emitting, built.alphabet, style)
+
+    stationary = equilibrium(model)
+    rows = [
+        [
+            state,
+            f"{stationary[state]:.6f}" if stationary else "-",
+            f"{built.mean_length(state):.4g}",
+        ]
+        for state in states
+    ]
+    yield titled_table(
+        _long_run(model, stationary), rows, ["state", "stationary", "mean length"], style
+    )
+
+
+def steps(model: Model) -> list[tuple[str, str, float]]:
+    """From, to and probability, for each step that can happen."""
+    return [
+        (origin, target, probability)
+        for origin, row in model.transitions.items()
+        for target, probability in row.items()
+        if probability
+    ]
+
+
+def equilibrium(model: Model) -> dict[str, float]:
+    """The stationary distribution of the states. Empty unless there is exactly one."""
+    if model.end:
+        return {}
+    chain = _chain(model)
+    try:
+        return chain.stationary()
+    except ValueError:
+        return {}
+
+
+def _chain(model: Model) -> MarkovChain:
+    return MarkovChain(model.transitions, model.start, model.end)
+
+
+def _long_run(model: Model, stationary: dict[str, float]) -> str:
+    if model.end:
+        return "No stationary distribution, since paths stop at the end state"
+    if not stationary:
+        return "No single stationary distribution, since some states never reach each other"
+    reversible = "reversible" if _chain(model).is_reversible() else "not reversible"
+    return f"Stationary distribution (the chain of states is {reversible})"
+
+
+def _introduction(model: Model, states: Sequence[str]) -> str:
+    kind = "Markov chain" if model.emissions is None else "HMM"
+    lines = [f"{model.name}: {model.description or kind}"]
+    if model.source:
+        lines.append(f"Source: {model.source}")
+    if model.start in model.transitions:
+        lines.append(f"Start: the silent state {model.start}")
+    else:
+        lines.append(f"Start: any state, each with probability 1/{len(states)}")
+    if model.end:
+        lines.append(f"End: the silent state {model.end}")
+    for label in dict.fromkeys(model.labels.values()):
+        members = [state for state in states if model.label(state) == label]
+        lines.append(f"Label {label}: {', '.join(members)}")
+    return "\n".join(map(paragraph, lines))
+
+
+def _matrix(title: str, table: Table, columns: Sequence[str], style: str) -> Iterator[str]:
+    """A matrix, in as many blocks of columns as a terminal needs."""
+
+    def rows(block: Sequence[str]) -> list[list[str]]:
+        return [[name, *(f"{row.get(to, 0):.6g}" for to in block)] for name, row in table.items()]
+
+    block: list[str] = []
+    for column in columns:
+        wider = [*block, column]
+        if block and is_for_terminal(style) and spare_width(rows(wider), ["", *wider], style) < 0:
+            yield titled_table(title, rows(block), ["", *block], style)
+            title, wider = f"{title.split(',')[0]}, continued", [column]
+        block = wider
+    yield titled_table(title, rows(block), ["", *block], style)

@@ -1,0 +1,57 @@
+"""What the plot and the graph share: colours, and saving a figure."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from grader.errors import InputError
+from grader.files.atomic import replacing
+from grader.files.text import printable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_FORMATS = (".svg", ".png", ".pdf")
+_STYLE = {
+    "font.size": 10,
+    "savefig.dpi": 150,
+    "svg.fonttype": "none",  # text stays text
+    "svg.hashsalt": "grader",  # the same figure gives the same file
+    "text.parse_math": False,  # a $ in a name is only a $
+}
+
+
+def check_figure_name(path: Path) -> None:
+    if path.suffix.lower() not in _FORMATS:
+        raise InputError(f"{path}: the name of a figure must end in .svg, .png or .pdf.")
+
+
+@contextmanager
+def drawing(path: Path, width: float, height: float) -> Iterator["Figure"]:
+    """An empty figure, sized in inches, which is saved when the block ends."""
+    check_figure_name(path)
+    from matplotlib import style
+    from matplotlib.figure import Figure
+
+    kind = path.suffix.lower()[1:]
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
+        if kind == "svg":  # the viewer's fonts draw it, so matplotlib's need not hold every letter
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(figsize=(width, height))
+        yield figure
+        with replacing(path) as stream:
+            undated = {"Date": None} if kind == "svg" else None
+            figure.savefig(stream, format=kind, bbox_inches="tight", metadata=undated)
+
+
+def colours(labels: list[str]) -> dict[str, str]:
+    """A colour for each label, from matplotlib's cycle."""
+    return {label: f"C{number}" for number, label in enumerate(labels)}
+
+
+def caption(text: str, width: int = 40) -> str:
+    """A user's text, short enough to draw."""
+    text = printable(text.replace("\n", " "))
+    return text if len(text) <= width else text[: width - 1] + "…"

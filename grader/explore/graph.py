@@ -1,0 +1,153 @@
+"""A model drawn as a graph: its states round a circle, and an arrow for each possible step.
+
+Points are complex numbers, in inches, so that multiplying by 1j turns a direction left.
+"""
+
+import cmath
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.patches import Circle, FancyArrowPatch
+from matplotlib.path import Path as Curve
+
+from grader.assignment.models import Model
+from grader.errors import InputError
+from grader.explore.describe import equilibrium, steps
+from grader.explore.figures import caption, colours, drawing
+
+MAX_GRAPH_STATES = 40
+_MAX_NUMBERED_ARROWS = 30
+_EMISSIONS_SHOWN = 6
+_LOOP = 0.45  # how far a loop reaches from its state
+_INK = "#333333"
+
+
+@dataclass(frozen=True)
+class _Node:
+    centre: complex
+    radius: float
+
+    @property
+    def outwards(self) -> complex:
+        return _unit(self.centre)
+
+    def rim(self, towards: complex) -> complex:
+        return self.centre + self.radius * _unit(towards - self.centre)
+
+
+def draw_graph(model: Model, path: Path) -> None:
+    """Write the graph, with each state's emissions and stationary probability."""
+    states = model.build().states
+    if len(states) > MAX_GRAPH_STATES:
+        raise InputError(
+            f"{model.name} has {len(states):,} states, and a graph can show {MAX_GRAPH_STATES}. "
+            "Leave out --graph to see its tables."
+        )
+    silent_start = [name for name in model.transitions if name == model.start]
+    nodes = _layout(silent_start + states + ([model.end] if model.end else []))
+    arrows = steps(model)
+    numbered = len(arrows) <= _MAX_NUMBERED_ARROWS
+    stationary = equilibrium(model)
+    colour = colours(list(dict.fromkeys(map(model.label, states))))
+    reach = max(abs(node.centre) + node.radius for node in nodes.values()) + 2
+
+    with drawing(path, 2 * reach, 2 * reach) as figure:
+        axes = figure.add_axes((0, 0, 1, 1), xlim=(-reach, reach), ylim=(-reach, reach))
+        axes.set_axis_off()
+        axes.set_in_layout(False)  # crop the file to what is drawn
+        for name, node in nodes.items():
+            share = f"\nπ {stationary[name]:.3f}" if name in stationary else ""
+            _state(axes, node, caption(name, 16) + share, colour.get(model.label(name)))
+            if name in states and model.emissions:
+                loops = bool(model.transitions[name].get(name))
+                _emissions(axes, node, model.emissions[name], loops)
+        for origin, target, probability in arrows:
+            returns = bool(model.transitions.get(target, {}).get(origin))
+            curve = _curve(nodes[origin], nodes[target], returns)
+            _arrow(axes, curve, probability, numbered)
+
+
+def _layout(names: list[str]) -> dict[str, _Node]:
+    """Clockwise from the left, with room for an arrow and its number between neighbours."""
+    radius = max(0.4, 0.1 + 0.045 * max(len(caption(name, 16)) for name in names))
+    count = max(2, len(names))
+    gap = 2 * radius + (1.4 if count <= 5 else 0.8)
+    ring = gap / (2 * math.sin(math.pi / count))
+    return {
+        name: _Node(cmath.rect(ring, math.pi * (1 - 2 * number / count)), radius)
+        for number, name in enumerate(names)
+    }
+
+
+def _curve(origin: _Node, target: _Node, returns: bool) -> list[complex]:
+    """The four points of a Bézier curve. It bends if another arrow comes back."""
+    if origin is target:
+        left, right = (origin.outwards * cmath.rect(1, turn) for turn in (0.45, -0.45))
+        near, far = origin.radius, origin.radius + 1.6 * _LOOP
+        offsets = [left * near, left * far, right * far, right * near]
+        return [origin.centre + offset for offset in offsets]
+    line = target.centre - origin.centre
+    bend = 0.3j * _unit(line) * returns
+    first, second = origin.centre + line / 3 + bend, target.centre - line / 3 + bend
+    return [origin.rim(first), first, second, target.rim(second)]
+
+
+def _state(axes: Axes, node: _Node, text: str, colour: str | None) -> None:
+    """A state with no colour is silent."""
+    fill = to_rgba(colour, 0.2) if colour else "white"
+    line = "solid" if colour else "dashed"
+    axes.add_patch(Circle(_xy(node.centre), node.radius, fc=fill, ec=colour or _INK, ls=line))
+    axes.text(*_xy(node.centre), text, ha="center", va="center")
+
+
+def _emissions(axes: Axes, node: _Node, row: dict[str, float], loops: bool) -> None:
+    """A box beyond the state and its loop. Of many symbols, it lists the likeliest."""
+    symbols = [symbol for symbol in row if row[symbol]]
+    shown = sorted(symbols, key=lambda symbol: -row[symbol])[:_EMISSIONS_SHOWN]
+    if shown_all := len(shown) == len(symbols):
+        shown = symbols
+    lines = [f"{caption(symbol, 16)}: {row[symbol]:.3g}" for symbol in shown]
+    if not shown_all:
+        lines.append(f"+ {len(symbols) - len(shown)} more")
+    x, y = _xy(node.outwards)
+    axes.text(
+        *_xy(node.centre + node.outwards * (node.radius + 0.15 + loops * (_LOOP + 0.25))),
+        "\n".join(lines),
+        ha="left" if x > 0.3 else "right" if x < -0.3 else "center",
+        va="bottom" if y > 0.3 else "top" if y < -0.3 else "center",
+        multialignment="left",
+        fontsize=9,
+        bbox={"boxstyle": "round", "fc": "#f5f5f5", "ec": "#bbbbbb"},
+    )
+
+
+def _arrow(axes: Axes, curve: list[complex], probability: float, numbered: bool) -> None:
+    outline = Curve([_xy(point) for point in curve], [Curve.MOVETO, *[Curve.CURVE4] * 3])
+    axes.add_patch(
+        FancyArrowPatch(
+            path=outline,
+            arrowstyle="-|>",
+            mutation_scale=13,
+            linewidth=0.5 + 2 * probability,
+            color=_INK,
+            alpha=1 if numbered else min(1, 0.15 + 4 * probability),
+        )
+    )
+    if numbered:
+        a, b, c, d = curve
+        # Arrows across the circle meet at their middles, so their numbers go nearer the tail.
+        t = 0.5 if abs(d - a) < 1.7 else 0.3
+        place = (1 - t) ** 3 * a + 3 * (1 - t) * t * ((1 - t) * b + t * c) + t**3 * d
+        backing = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none"}
+        axes.text(*_xy(place), f"{probability:.3g}", ha="center", va="center", bbox=backing)
+
+
+def _unit(direction: complex) -> complex:
+    return direction / abs(direction)
+
+
+def _xy(point: complex) -> tuple[float, float]:
+    return point.real, point.imag

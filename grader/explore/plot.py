@@ -1,0 +1,113 @@
+"""The Viterbi segments and the posterior, drawn along each record."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from grader.errors import InputError
+from grader.explore.decoding import Decoded, Decoder, Integers
+from grader.explore.figures import caption, colours, drawing
+from grader.explore.sequences import CutRecord
+from reference.tables import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_PLOT_RECORDS = 20
+MAX_PLOT_LABELS = 40
+MAX_PLOT_CELLS = 100_000_000  # symbols of one piece times states; 24 bytes each
+_BINS = 1_500  # about one for each pixel
+_LANE_INCHES, _POSTERIOR_INCHES = 0.22, 1.5
+
+
+def check_plot_size(records: Sequence[CutRecord], states: int, labels: int) -> None:
+    if len(records) > MAX_PLOT_RECORDS:
+        raise InputError(
+            f"A plot holds {MAX_PLOT_RECORDS} records, and there are {len(records):,}. "
+            "Choose some with --record ID."
+        )
+    if labels > MAX_PLOT_LABELS:
+        raise InputError(
+            f"A plot holds {MAX_PLOT_LABELS} states, and there are {labels}. "
+            "Group them under [labels] in the model file."
+        )
+    longest = MAX_PLOT_CELLS // states
+    for record in records:
+        if any(len(piece.sequence) > longest for piece in record.pieces):
+            raise InputError(
+                f"With {states} states, a plot holds {longest:,} symbols at a stretch, and "
+                f"'{record.id}' has more. Plot a region of it, or write its segments with --bed."
+            )
+
+
+def draw_plot(path: Path, name: str, decoder: Decoder, results: Sequence[Decoded]) -> None:
+    """Two panels for each record, under the model's `name`."""
+    heights = [_LANE_INCHES * len(decoder.labels), _POSTERIOR_INCHES]
+    with drawing(path, 10, (sum(heights) + 1) * len(results)) as figure:
+        figure.set_layout_engine("constrained")
+        grid = figure.add_gridspec(len(results))
+        for row, decoded in enumerate(results):
+            panels = grid[row].subgridspec(2, 1, height_ratios=heights, hspace=0)
+            lanes = figure.add_subplot(panels[0])
+            curves = figure.add_subplot(panels[1], sharex=lanes)
+            lanes.set_title(f"{caption(decoded.record.id)} under {caption(name)}", loc="left")
+            length = decoded.record.length
+            bins = np.linspace(0, length, min(length, _BINS) + 1).round().astype(int)
+            _draw_segments(lanes, decoder, decoded, bins)
+            _draw_posterior(curves, decoder, decoded.record, bins)
+
+
+def mean_posterior(decoder: Decoder, record: CutRecord, bins: Integers) -> Floats:
+    """Each label's mean posterior between neighbours in `bins`; NaN where nothing was decoded."""
+    totals = np.zeros((len(bins) - 1, len(decoder.labels)))
+    for piece in record.pieces:
+        posterior = decoder.posterior(piece)
+        if posterior is not None:
+            edges = np.clip(bins - piece.start, 0, len(posterior))
+            touched = edges[:-1] < edges[1:]
+            totals[touched] += np.add.reduceat(posterior, edges[:-1][touched])
+    with np.errstate(invalid="ignore"):
+        means: Floats = totals / totals.sum(axis=1, keepdims=True)
+    return means
+
+
+def visited(decoded: Decoded, labels: int, bins: Integers) -> Integers:
+    """How many Viterbi segments of each label touch each bin, so that a short one still shows."""
+    counts = np.zeros((len(bins) - 1, labels), int)
+    for runs in decoded.runs:
+        for label in range(labels):
+            chosen = runs.labels == label
+            begun = np.searchsorted(runs.edges[:-1][chosen], bins[1:], "left")
+            ended = np.searchsorted(runs.edges[1:][chosen], bins[:-1], "right")
+            counts[:, label] += begun - ended
+    return counts
+
+
+def _draw_segments(axes: "Axes", decoder: Decoder, decoded: Decoded, bins: Integers) -> None:
+    labels = decoder.labels
+    counts = visited(decoded, len(labels), bins)
+    for lane, colour in enumerate(colours(labels).values()):
+        bars = np.where(counts[:, lane], lane + 0.4, np.nan)
+        if counts[:, lane].any():
+            axes.stairs(bars, bins + 0.5, baseline=lane - 0.4, fill=True, color=colour, lw=0.4)
+    axes.set_yticks(range(len(labels)), [caption(label, 20) for label in labels])
+    axes.set_ylim(len(labels) - 0.5, -0.5)
+    axes.set_ylabel("Viterbi")
+    axes.tick_params(bottom=False, labelbottom=False, left=False)
+
+
+def _draw_posterior(axes: "Axes", decoder: Decoder, record: CutRecord, bins: Integers) -> None:
+    means = mean_posterior(decoder, record, bins)
+    if np.isnan(means).all():
+        why = "impossible under this model" if record.pieces else "only ambiguity codes"
+        axes.text(0.5, 0.5, why, ha="center", transform=axes.transAxes)
+    else:
+        for column, colour in zip(means.T, colours(decoder.labels).values(), strict=True):
+            axes.stairs(column, bins + 0.5, baseline=None, color=colour, lw=1.2)
+    averaged = f" (means over about {bins[-1] / _BINS:,.0f})" if bins[-1] >= 1.5 * _BINS else ""
+    axes.set(xlim=(0.5, record.length + 0.5), ylim=(-0.05, 1.05), yticks=[0, 0.5, 1])
+    axes.set(xlabel=f"position{averaged}", ylabel="posterior")
+    axes.locator_params("x", integer=True, min_n_ticks=1, nbins=8)
+    axes.xaxis.set_major_formatter("{x:,.0f}")

@@ -1,0 +1,69 @@
+"""How probable a record is under a model, and which of two models is its likelier source."""
+
+import math
+from dataclasses import dataclass
+from random import Random
+
+from grader.assignment.models import Model
+from grader.errors import InputError
+from grader.explore.sequences import CutRecord
+from reference import HMM, MarkovChain
+
+MAX_SIMULATED_SYMBOLS = 200_000_000
+_ROUNDING = 1e-12  # two logarithms this close, relatively, are one number summed in two orders
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """ln P(record) under each of two models."""
+
+    first: float
+    second: float
+
+    @property
+    def log_odds(self) -> float:
+        """NaN if the record is impossible under both."""
+        if math.isfinite(self.first) and math.isclose(self.first, self.second, rel_tol=_ROUNDING):
+            return 0.0
+        return self.first - self.second
+
+    def more_likely(self, first: str, second: str) -> str:
+        odds = self.log_odds
+        return first if odds > 0 else second if odds < 0 else "tie" if odds == 0 else "neither"
+
+
+def log_probability(model: MarkovChain | HMM, record: CutRecord) -> float:
+    score = model.log_likelihood if isinstance(model, HMM) else model.log_probability
+    return sum((score(piece.sequence) for piece in record.pieces), 0.0)
+
+
+def check_comparable(first: Model, second: Model) -> None:
+    alphabets = first.build().alphabet, second.build().alphabet
+    if set(alphabets[0]) != set(alphabets[1]):
+        raise InputError(
+            f"{first.name} reads {' '.join(alphabets[0])}, but {second.name} reads "
+            f"{' '.join(alphabets[1])}. Compare two models of the same symbols, in the same case."
+        )
+
+
+def p_values(
+    first: Model, second: Model, records: list[CutRecord], simulations: int
+) -> list[float]:
+    """How often `second` makes as high a log-odds. NaN for a record that has none, or is cut."""
+    chain, other = first.build(), second.build()
+    if isinstance(chain, HMM) or isinstance(other, HMM) or second.end:
+        raise InputError("--simulations needs two chains, and no end state in the second.")
+    if simulations * sum(record.symbols for record in records) > MAX_SIMULATED_SYMBOLS:
+        raise InputError(
+            f"That would simulate over {MAX_SIMULATED_SYMBOLS:,} symbols. "
+            "Ask for fewer --simulations, or choose records with --record ID."
+        )
+
+    def p_value(record: CutRecord) -> float:
+        best = max(log_probability(chain, record), log_probability(other, record))
+        if len(record.pieces) != 1 or best == -math.inf:
+            return math.nan
+        # A seed for each record, so that its value does not depend on the others.
+        return chain.log_odds_p_value(record.pieces[0].sequence, other, simulations, Random(0))
+
+    return [p_value(record) for record in records]

@@ -1,0 +1,93 @@
+"""`grader solve`: what a model, or a pair of models, says about each record of a FASTA file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.assignment.models import Model, load_model
+from grader.errors import InputError
+from grader.explore import answers
+from grader.explore.bed import write_bed
+from grader.explore.decoding import Decoder
+from grader.explore.figures import check_figure_name
+from grader.explore.plot import check_plot_size, draw_plot
+from grader.explore.scoring import Comparison, check_comparable, log_probability, p_values
+from grader.explore.sequences import CutRecord, read_records
+from grader.explore.text import paragraph
+from grader.reports.table import check_style
+
+
+@dataclass(frozen=True)
+class Solution:
+    tables: list[str]
+    notes: list[str]
+
+
+def solve(
+    fasta: Path,
+    model: str,
+    against: str | None = None,
+    *,
+    only: Sequence[str] = (),
+    simulations: int = 0,
+    bed: Path | None = None,
+    plot: Path | None = None,
+    style: str = "simple",
+) -> Solution:
+    """The tables to print, after writing any BED file and plot."""
+    check_style(style)
+    first = load_model(model)
+    second = None if against is None else load_model(against)
+    if second:
+        check_comparable(first, second)
+    elif simulations:
+        raise InputError("--simulations gives a log-odds its p-value, so it needs --against.")
+    if (bed or plot) and (second or not first.emissions):
+        raise InputError("--bed and --plot show hidden states. They need an HMM, and no --against.")
+    _check_outputs(bed, plot, inputs=[fasta, Path(model)])
+
+    records, note = read_records(fasta, first.build().alphabet, only)
+    notes = [paragraph(note)] if note else []
+    if second:
+        # Two files of one name, in different folders, go by their paths.
+        names = (first.name, second.name) if first.name != second.name else (model, str(against))
+        return Solution([_compare(first, second, names, records, simulations, style)], notes)
+    if not first.emissions:
+        chain = first.build()
+        logs = [log_probability(chain, record) for record in records]
+        return Solution([answers.chain_table(first.name, records, logs, style)], notes)
+
+    decoder = Decoder(first)
+    if plot:
+        check_plot_size(records, len(first.build().states), len(decoder.labels))
+    results = [decoder.decode(record) for record in records]
+    if bed:
+        write_bed(bed, decoder, results)
+    if plot:
+        draw_plot(plot, first.name, decoder, results)
+    tables = list(answers.hmm_tables(first.name, decoder, results, style))
+    return Solution(tables, [*notes, *answers.hmm_notes(results)])
+
+
+def _compare(
+    first: Model,
+    second: Model,
+    names: tuple[str, str],
+    records: list[CutRecord],
+    simulations: int,
+    style: str,
+) -> str:
+    significance = p_values(first, second, records, simulations) if simulations else []
+    one, other = first.build(), second.build()
+    comparisons = [Comparison(log_probability(one, r), log_probability(other, r)) for r in records]
+    return answers.comparison_table(names, records, comparisons, significance, style)
+
+
+def _check_outputs(bed: Path | None, plot: Path | None, inputs: list[Path]) -> None:
+    if plot:
+        check_figure_name(plot)
+    taken = {path.resolve() for path in inputs}
+    for output in filter(None, (bed, plot)):
+        if output.resolve() in taken:
+            raise InputError(f"{output} is already in use in this command. Choose another name.")
+        taken.add(output.resolve())

@@ -1,0 +1,19 @@
+"""Lines and tables as solve and show print them."""
+
+import textwrap
+from collections.abc import Sequence
+
+from grader.files.text import printable
+from grader.reports.table import WIDTH, fitted_table, is_for_terminal
+
+
+def paragraph(text: str) -> str:
+    return textwrap.fill(printable(text), WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+
+
+def titled_table(
+    title: str, rows: Sequence[Sequence[str]], headers: Sequence[str], style: str
+) -> str:
+    """Markup gets the bare table, since its reader is another program."""
+    text = fitted_table(rows, headers, style)
+    return f"{paragraph(title)}\n\n{text}" if is_for_terminal(style) else text
