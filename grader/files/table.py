@@ -33,7 +33,6 @@ class Grid:
 
     header: list[str]
     rows: list[_Line]
-    separator: str
 
     def column(self, *names: str) -> int | None:
         """Where the first of these headings stands, however it is spaced or capitalised."""
@@ -96,21 +95,26 @@ def read_grid(
     readings = (
         _sheets(content, source) if content.startswith(b"PK\3\4") else _texts(content, source)
     )
+    failures = []
     for separator, lines in readings:
         filled = (line for line in _limited(lines, source) if "".join(line[1]).strip())
-        for _, header in islice(filled, MAX_TITLE_ROWS + 1):
-            if is_header(header):
-                while not header[-1].strip():
-                    header.pop()
-                rows = [
-                    (
-                        line,
-                        _fit(cells, len(header), separator, open_ended, f"{source}, line {line}"),
-                    )
-                    for line, cells in _limited(filled, source, len(header))
-                    if cells[: len(header)] != header
-                ]
-                return Grid(header, rows, separator or ",")
+        try:
+            header = next(filter(is_header, (row for _, row in islice(filled, MAX_TITLE_ROWS + 1))))
+        except StopIteration:
+            continue
+        except InputError as error:  # Quotes look unclosed under the wrong separator.
+            failures.append(error)
+            continue
+        while not header[-1].strip():
+            header.pop()
+        rows = [
+            (line, _fit(cells, len(header), separator, open_ended, f"{source}, line {line}"))
+            for line, cells in _limited(filled, source, len(header))
+            if cells[: len(header)] != header
+        ]
+        return Grid(header, rows)
+    if len(failures) >= len(_SEPARATORS):
+        raise failures[0]
     raise InputError(f"{source} has no header row with {expected}. Add or mend that row.")
 
 

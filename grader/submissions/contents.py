@@ -10,7 +10,7 @@ from itertools import count
 
 import msgspec
 
-from grader.submissions.tree import UNREADABLE, File, Node, from_zip, walk
+from grader.submissions.tree import UNREADABLE, File, Folder, Node, from_zip, walk
 
 MAX_NOTEBOOK_BYTES = 100 * 2**20
 MAX_ZIP_BYTES = 200 * 2**20
@@ -20,6 +20,7 @@ MAX_ZIP_DEPTH = 3
 MAX_READ_BYTES = 400 * 2**20
 MAX_KEPT_BYTES = 5 * 2**20
 MAX_FILES = 2000
+_ENOUGH_TO_TELL = 2**16
 
 _CODE = re.compile(r"\.(py|ipynb|py([-_ ]*\(?\d+\)?)?\.txt)$", re.IGNORECASE)
 _SHEET = re.compile(r"(\.csv)?\.(csv|tsv|xlsx|txt)$", re.IGNORECASE)
@@ -42,9 +43,21 @@ class Answers:
 
     def resembles(self, name: str) -> bool:
         """Whether the name is like `hmm (2).py`, or a notebook's."""
-        stems = tuple(wanted.partition(".")[0].casefold() for wanted in self.names)
         name = name.casefold()
-        return bool(self.suffix.search(name)) and (name.startswith(stems) or name.endswith("ipynb"))
+        return bool(self.suffix.search(name)) and (
+            name.startswith(self.stems) or name.endswith(".ipynb")
+        )
+
+    def seems_to_be_in(self, file: File) -> bool:
+        """Whether it is a sheet, or code with a class named like `HMM` for hmm.py."""
+        if self.suffix is _SHEET:
+            return bool(_SHEET.search(file.name)) and not file.name.endswith(".txt")
+        code = file.peek(_ENOUGH_TO_TELL).lower() if _CODE.search(file.name) else b""
+        return any(f"class {stem}".encode() in code for stem in self.stems)
+
+    @property
+    def stems(self) -> tuple[str, ...]:
+        return tuple(name.partition(".")[0].casefold() for name in self.names)
 
 
 class _Refused(Exception):
@@ -104,15 +117,7 @@ class Contents:
     def _add_zip(self, path: str, file: File, depth: int) -> None:
         if depth == MAX_ZIP_DEPTH:
             raise _Refused(f"lies inside {MAX_ZIP_DEPTH} other zips")
-        content = self._bytes(file, MAX_ZIP_BYTES)
-        # Counted by their signatures, as zipfile would load every entry first.
-        if content.count(b"PK\1\2") > MAX_ZIP_ENTRIES:
-            raise _Refused(f"has more than {MAX_ZIP_ENTRIES:,} entries")
-        try:
-            with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                self._add_all([from_zip(archive, "")], f"{path}/", depth + 1)
-        except UNREADABLE as error:
-            raise _Refused("is damaged, or is not a zip") from error
+        self._add_all([_unzip(self._bytes(file, MAX_ZIP_BYTES))], f"{path}/", depth + 1)
 
     def _bytes(self, file: File, limit: int) -> bytes:
         assert file.open
@@ -136,6 +141,24 @@ class Contents:
             free = path if copy == 1 else f"copy {copy}/{path}"
             if self.files.setdefault(free, content) == content:
                 return
+
+
+def inside_zip(file: File) -> Folder:
+    """What a zip holds; nothing if it is no zip, is damaged or is past a limit."""
+    try:
+        return _unzip(file.peek(MAX_ZIP_BYTES) if ZIP.search(file.name) else b"")
+    except _Refused:
+        return Folder("")
+
+
+def _unzip(content: bytes) -> Folder:
+    # Counted by their signatures, as zipfile would load every entry first.
+    if content.count(b"PK\1\2") > MAX_ZIP_ENTRIES:
+        raise _Refused(f"has more than {MAX_ZIP_ENTRIES:,} entries")
+    try:
+        return from_zip(zipfile.ZipFile(io.BytesIO(content)), "")
+    except UNREADABLE as error:
+        raise _Refused("is damaged, or is not a zip") from error
 
 
 def _target(path: str, file: File, files: dict[str, File]) -> File:

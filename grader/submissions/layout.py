@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from grader.submissions.contents import OTHER_ARCHIVE, ZIP, Answers
+from grader.submissions.contents import OTHER_ARCHIVE, ZIP, Answers, inside_zip
 from grader.submissions.platforms import INDEX_FILES, PLATFORMS, Part
 from grader.submissions.roster import Student
 from grader.submissions.tree import File, Folder, Node, walk
@@ -35,9 +35,10 @@ class Surveyor:
             return Layout("single", [self._part(root)])
         students = [node for node in root.children if self._is_student(node)]
         strays = tuple(node.name for node in root.children if not self._is_student(node))
-        if len(students) == 1 and isinstance(students[0], Folder):
-            inner = self.survey(students[0], zipped=zipped)
-            if self._is_wrapper(students[0], inner, zipped):
+        if len(students) == 1:
+            lone = students[0] if isinstance(students[0], Folder) else inside_zip(students[0])
+            inner = self.survey(lone, zipped=zipped) if lone.name else self._platform(lone)
+            if inner and self._is_wrapper(lone, inner, zipped):
                 return replace(inner, strays=strays + inner.strays)
         folders = [node for node in students if isinstance(node, Folder)]
         if 2 * sum(".git" in folder.junk for folder in folders) > len(students):
@@ -65,10 +66,16 @@ class Surveyor:
         own = sum(map(self.answers.named, files))
         if not own:
             return False
-        others = sum(map(self._holds_work, root.children))
         whole = own >= len(self.answers.names) or "selfcheck" in root.junk
-        # Beside a whole submission, one more copy is a backup. More are a class.
-        return others <= (1 if whole else 0)
+        packed = sum(map(self._holds_work, root.children))
+        loose = sum(
+            isinstance(node, File)
+            and not node.name.casefold().startswith(self.answers.stems)
+            and self.answers.seems_to_be_in(node)
+            for node in root.children
+        )
+        # One more copy, or two beside a whole submission, may be backups. More are a class.
+        return packed <= whole and packed + loose <= whole + 1
 
     def _is_wrapper(self, folder: Folder, inner: Layout, zipped: bool) -> bool:
         """Whether a lone folder holds the class, rather than one student's work."""
@@ -91,7 +98,10 @@ class Surveyor:
             return True
         if isinstance(node, File):
             return bool(ZIP.search(node.name)) and node.name != "submission.zip"
-        return any(self.answers.resembles(file.name) for _, file in walk(node))
+        return any(
+            self.answers.resembles(file.name) or self.answers.seems_to_be_in(file)
+            for _, file in walk(node)
+        )
 
     def _is_student(self, node: Node) -> bool:
         if _NOT_A_STUDENT.fullmatch(node.name):

@@ -10,7 +10,7 @@ from grader.errors import InputError
 from grader.files.dates import parse_datetime
 from grader.files.text import decode
 from grader.submissions.roster import Student
-from grader.submissions.tree import UNREADABLE, File, Folder, Node
+from grader.submissions.tree import File, Folder, Node
 
 MAX_METADATA_BYTES = 200 * 2**20
 _LONGEST_RECEIPT = 4096
@@ -160,10 +160,7 @@ def _gradescope(folder: Folder) -> Iterator[Part]:
 
 
 def _text(node: Node, limit: int) -> str:
-    if isinstance(node, File) and node.open:
-        with suppress(*UNREADABLE), node.open() as stream:
-            return decode(stream.read(min(limit, node.size)))
-    return ""
+    return decode(node.peek(limit) if isinstance(node, File) else b"")
 
 
 def _time(text: str) -> datetime | None:

@@ -74,6 +74,7 @@ def students_in(grid: Grid, mail_domain: str = "") -> Iterator[tuple[int, Studen
         [place for name in headings if (place := grid.column(name)) is not None]
         for headings in (_IDS, _LOGINS, _EMAILS, _NAMES, _FIRST_NAMES, _LAST_NAMES)
     )
+    has_id = grid.column("id") is not None
     is_canvas = (
         grid.column("Section") is not None and grid.column("SIS Login ID", "Student") is not None
     )
@@ -89,7 +90,9 @@ def students_in(grid: Grid, mail_domain: str = "") -> Iterator[tuple[int, Studen
             continue
         login = next(iter(_filled(cells, logins) or known_as), "").removeprefix("#")
         email = next(iter(_filled(cells, emails)), login if "@" in login else "")
-        student = Student(next(iter(known_as), "" if ids else email), name, email, (*known_as[1:],))
+        student = Student(
+            next(iter(known_as), "" if has_id else email), name, email, (*known_as[1:],)
+        )
         if mail_domain and login and not email:
             student = replace(student, email=f"{login}@{mail_domain.lstrip('@')}")
         if student != Student(""):

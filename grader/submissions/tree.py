@@ -7,6 +7,7 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -40,6 +41,13 @@ class File:
     link: str = ""
     # Why it cannot be read, as the end of a sentence that starts with its name.
     problem: str = ""
+
+    def peek(self, limit: int) -> bytes:
+        """Its first bytes, or none if it cannot be read."""
+        if self.open:
+            with suppress(*UNREADABLE), self.open() as stream:
+                return stream.read(min(limit, self.size))
+        return b""
 
 
 @dataclass(frozen=True, slots=True)

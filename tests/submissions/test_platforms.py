@@ -1,0 +1,149 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from grader.errors import InputError
+
+
+def found(download, layout):
+    assert download.layout == layout
+    return {each.id: each for each in download.submissions}
+
+
+@pytest.mark.parametrize(
+    ("entry", "student", "file", "late"),
+    [
+        ("astudent_4821_99310_hmm-1.py", "4821", "hmm-1.py", False),
+        ("bétudiant_LATE_4821_99310_hw_2_3_hmm.py", "4821", "hw_2_3_hmm.py", True),
+        ("astudent_4821_99310_2027_hmm.py", "4821", "2027_hmm.py", False),
+        ("team_3_4821_99310_hmm.py", "4821", "hmm.py", False),
+        ("LATE_anon_Xk3pQ_99310_hmm.py", "anon_Xk3pQ", "hmm.py", True),
+    ],
+)
+def test_canvas(read, entry, student, file, late):
+    (each,) = found(read({entry: "a"}), "canvas").values()
+    assert (each.id, each.files, each.marked_late) == (student, {file: b"a"}, late)
+    assert each.origin == entry
+
+
+def test_canvas_keeps_typed_entries_and_work_added_by_hand(read):
+    files = {"a_1_10_a.pdf": "", "a_1_11_hmm.py": "", "b_2_link.html": "", "3/hmm.py": ""}
+    students = found(read(files), "canvas")
+    assert students["1"].origin == "a_1_11_hmm.py"
+    assert students["2"].other_files == ("link.html",)
+    assert list(students["3"].files) == ["hmm.py"]
+
+
+def test_dated_file_names_are_not_canvas(read):
+    assert len(found(read({"a_2027_03_hmm.py": "", "b_2027_03_hmm.py": ""}), "files")) == 2
+
+
+@pytest.mark.parametrize(
+    ("entry", "student", "name"),
+    [
+        ("Student A_7312_assignsubmission_file/hmm.py", "7312", "Student A"),
+        ("Student A_7312_assignsubmission_file_/hmm.py", "7312", "Student A"),
+        ("Student A_7312_assignsubmission_file_hmm.py", "7312", "Student A"),
+        ("Participant_7312_assignsubmission_file/hmm.py", "7312", ""),
+        ("Default group_assignsubmission_file/hmm.py", "Default group", "Default group"),
+    ],
+)
+def test_moodle(read, entry, student, name):
+    (each,) = found(read({entry: "a"}), "moodle").values()
+    assert (each.id, each.name, each.files) == (student, name, {"hmm.py": b"a"})
+
+
+def test_blackboard_takes_the_whole_of_the_latest_attempt(read):
+    early, late = (f"HW_2_student_a_attempt_2027-03-0{day}-21-07-55" for day in (3, 4))
+    files = {
+        f"{early}_hmm.py": "old",
+        f"{early}_extra.py": "old",
+        f"{late}.txt": "Nom : Étudiant A (student_a)\r\nDevoir : HW_2\r\n",
+        f"{late}_one.ipynb": "1",
+        f"{late}_two.ipynb": "2",
+        "HW_2_b_c_attempt_2027-03-04-01-00-00_hmm.py": "b",
+    }
+    students = found(read(files), "blackboard")
+    assert list(students) == ["b_c", "student_a"]
+    each = students["student_a"]
+    assert (each.name, each.files) == ("Étudiant A", {"one.ipynb": b"1", "two.ipynb": b"2"})
+    assert each.submitted_at == datetime(2027, 3, 4, 21, 7, 55)
+
+
+def test_a_receipt_is_no_answer_sheet_and_an_empty_last_attempt_needs_review(read):
+    files = {
+        "HW_a_attempt_2027-03-03-10-00-00_answers.csv": "x",
+        "HW_a_attempt_2027-03-04-10-00-00.txt": "Name: Student A (a)",
+    }
+    each = found(read(files, answer_names=["answers.csv"]), "blackboard")["a"]
+    assert not each.files
+    assert "earlier" in each.problem
+
+
+def test_brightspace_orders_attempts_by_time_not_by_name(read):
+    files = {
+        "30417-88120 - Student A-B - Mar 4, 2027 1130 AM/hmm.py": "old",
+        "30417-88120 - Student A-B - Mar 4, 2027 105 PM/hmm.py": "new",
+        "30417-88120 - Student A-B - Feb 28, 2027 905 PM/hmm.py": "old",
+        "30418-88120 - sb - Student B - Mar 4, 2027 1205 AM - hmm - 2027 copy.py": "b",
+        "30419-88120 - Student - Mar 4, 2027 1205 AM - hmm 2027.py": "c",
+        "index.html": "",
+    }
+    download = read(files)
+    a, b, c = found(download, "brightspace").values()
+    assert (a.name, a.files) == ("Student A-B", {"hmm.py": b"new"})
+    assert (b.name, list(b.files)) == ("Student B", ["hmm - 2027 copy.py"])
+    assert (c.name, list(c.files)) == ("Student", ["hmm 2027.py"])
+    assert (a.submitted_at, b.submitted_at) == (
+        datetime(2027, 3, 4, 13, 5),
+        datetime(2027, 3, 4, 0, 5),
+    )
+    assert not download.notes
+
+
+def test_attempts_in_no_known_order_need_review(read):
+    files = {f"1-2 - Étudiant A - {day} févr. 2027 1405/hmm.py": str(day) for day in (3, 4)}
+    assert "which of 2 attempts" in found(read(files), "brightspace")["1"].problem
+
+
+METADATA = """---
+submission_1:
+  :submitters:
+  - :name: Student A
+    :sid: '0123'
+    :email: a@example.org
+  - :name: Student B
+    :sid:
+    :email: b@example.org
+  :created_at: 2027-03-04 21:07:55.123456000 Z
+  :results:
+    output: |
+      text
+
+      more
+  :history:
+  - :created_at: 2027-03-01 10:00:00.000000000 Z
+  :score: 0.0
+submission_2:
+  :submitters:
+  - :name: Student C
+    :sid: '9'
+    :email: c@example.org
+  - :name: Student D
+    :sid: '9'
+    :email: d@example.org
+"""
+
+
+def test_gradescope(read):
+    files = {"e/submission_metadata.yml": METADATA, "e/submission_1/hmm.py": "a"}
+    students = found(read(files), "gradescope")
+    assert list(students) == ["0123", "b@example.org", "c@example.org", "d@example.org"]
+    assert students["0123"].files == students["b@example.org"].files == {"hmm.py": b"a"}
+    assert students["0123"].submitted_at == datetime(2027, 3, 4, 21, 7, 55, 123456, UTC)
+    assert "not in the download" in students["c@example.org"].problem
+
+
+def test_damaged_gradescope_metadata(read):
+    with pytest.raises(InputError, match=r"submission_metadata\.yml is damaged"):
+        read({"submission_metadata.yml": "a: [", "submission_1/hmm.py": ""})
