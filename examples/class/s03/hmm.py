@@ -1,63 +1,44 @@
-import math
 import sys
+from math import exp, inf, log
 from pathlib import Path
-
-
-def log(p):
-    return math.log(p) if p > 0 else -math.inf
 
 
 class HMM:
     def __init__(self, transitions, emissions, start="S", end=None):
-        self.transitions = transitions
-        self.emissions = emissions
-        self.start = start
-        self.states = [state for state in transitions if state != start]
+        even = dict.fromkeys(transitions, 1 / len(transitions))
+        self.a = {**transitions, None: transitions.get(start, even)}
+        self.e = emissions
+        self.names = [name for name in transitions if name != start]
 
-    def start_probability(self, state):
-        if self.start in self.transitions:
-            return self.transitions[self.start].get(state, 0.0)
-        return 1 / len(self.states)
-
-    def factors(self, sequence, path):
-        yield self.start_probability(path[0])
-        for a, b in zip(path, path[1:]):
-            yield self.transitions[a].get(b, 0.0)
-        for state, symbol in zip(path, sequence):
-            yield self.emissions[state].get(symbol, 0.0)
-
-    def joint_probability(self, sequence, path):
-        return math.prod(self.factors(sequence, path))
+    def move(self, old, new, symbol):
+        p = self.a[old].get(new, 0) * self.e[new].get(symbol, 0)
+        return log(p) if p else -inf
 
     def log_joint(self, sequence, path):
-        return sum(log(p) for p in self.factors(sequence, path))
+        return sum(map(self.move, [None, *path], path, sequence))
+
+    def joint_probability(self, sequence, path):
+        return exp(self.log_joint(sequence, path))
 
     def viterbi(self, sequence):
-        a, e, states = self.transitions, self.emissions, self.states
-        v = {k: log(self.start_probability(k)) + log(e[k].get(sequence[0], 0)) for k in states}
-        pointers = []
-        for symbol in sequence[1:]:
-            column, back = {}, {}
-            for state in states:
-                score, back[state] = max((v[k] + log(a[k].get(state, 0)), k) for k in states)
-                column[state] = score + log(e[state].get(symbol, 0))
-            v = column
-            pointers.append(back)
-        path = [max(v, key=v.get)]
-        for back in reversed(pointers):
-            path.append(back[path[-1]])
-        print("best score:", max(v.values()))
-        return path[::-1]
+        table = [{None: (0, None)}]
+        for x in sequence:
+            old = table[-1]
+            table.append(
+                {k: max((old[j][0] + self.move(j, k, x), j) for j in old) for k in self.names}
+            )
+        state, path = max(table[-1], key=table[-1].get), []
+        print("best score:", table[-1][state][0])
+        for column in table[:0:-1]:
+            path.insert(0, state)
+            state = column[state][1]
+        return path
 
     def sample(self, length, rng):
-        symbols, path = [], []
-        row = {k: self.start_probability(k) for k in self.states}
+        path = [None]
         for _ in range(length):
-            path += rng.choices(list(row), row.values())
-            emits = self.emissions[path[-1]]
-            symbols += rng.choices(list(emits), emits.values())
-            row = self.transitions[path[-1]]
-        return symbols, path
+            path += rng.choices(*zip(*self.a[path[-1]].items()))
+        return [rng.choices(*zip(*self.e[k].items()))[0] for k in path[1:]], path[1:]
 
 
 coins = HMM(

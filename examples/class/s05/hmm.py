@@ -1,57 +1,38 @@
 import math
 
-
-def log(p):
-    return math.log(p) if p > 0 else -math.inf
+from markov import MarkovChain
 
 
 class HMM:
     def __init__(self, transitions, emissions, start="S", end=None):
-        self.transitions = transitions
-        self.emissions = emissions
-        self.start = start
-        self.states = [state for state in transitions if state != start]
-
-    def start_probability(self, state):
-        if self.start in self.transitions:
-            return self.transitions[self.start].get(state, 0.0)
-        return 1 / len(self.states)
-
-    def factors(self, sequence, path):
-        yield self.start_probability(path[0])
-        for a, b in zip(path, path[1:]):
-            yield self.transitions[a].get(b, 0.0)
-        for state, symbol in zip(path, sequence):
-            yield self.emissions[state].get(symbol, 0.0)
+        self.mc = MarkovChain(transitions, start)
+        self.e = emissions
 
     def joint_probability(self, sequence, path):
-        return math.prod(self.factors(sequence, path))
+        answer = self.mc.probability(path)
+        for letter, state in zip(sequence, path):
+            answer = answer * self.e[state].get(letter, 0)
+        return answer
 
     def log_joint(self, sequence, path):
-        return log(self.joint_probability(sequence, path))
+        p = self.joint_probability(sequence, path)
+        return math.log(p) if p > 0 else -math.inf
 
     def viterbi(self, sequence):
-        a, e, states = self.transitions, self.emissions, self.states
-        v = {k: self.start_probability(k) * e[k].get(sequence[0], 0) for k in states}
-        pointers = []
-        for symbol in sequence[1:]:
-            column, back = {}, {}
-            for state in states:
-                score, back[state] = max((v[k] * a[k].get(state, 0), k) for k in states)
-                column[state] = score * e[state].get(symbol, 0)
-            v = column
-            pointers.append(back)
-        path = [max(v, key=v.get)]
-        for back in reversed(pointers):
-            path.append(back[path[-1]])
-        return path[::-1]
+        t, start = self.mc.t, self.mc.s
+        best = {start: (1, [])}
+        for letter in sequence:
+            new = {}
+            for state in t:
+                if state != start:
+                    p, k = max((best[k][0] * t[k].get(state, 0), k) for k in best)
+                    new[state] = (p * self.e[state].get(letter, 0), best[k][1] + [state])
+            best = new
+        return max(best.values())[1]
 
     def sample(self, length, rng):
-        symbols, path = [], []
-        row = {k: self.start_probability(k) for k in self.states}
-        for _ in range(length):
-            path += rng.choices(list(row), row.values())
-            emits = self.emissions[path[-1]]
-            symbols += rng.choices(list(emits), emits.values())
-            row = self.transitions[path[-1]]
-        return symbols, path
+        path = self.mc.sample(length, rng)
+        letters = []
+        for state in path:
+            letters += rng.choices(list(self.e[state]), list(self.e[state].values()))
+        return letters, path

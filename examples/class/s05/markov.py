@@ -1,38 +1,31 @@
 import math
 
 
-def log(p):
-    return math.log(p) if p > 0 else -math.inf
-
-
 class MarkovChain:
     def __init__(self, transitions, start="S", end=None):
-        self.transitions = transitions
-        self.start = start
-        self.states = [state for state in transitions if state != start]
-
-    def start_probability(self, state):
-        if self.start in self.transitions:
-            return self.transitions[self.start].get(state, 0.0)
-        return 1 / len(self.states)
-
-    def factors(self, sequence):
-        yield self.start_probability(sequence[0])
-        for a, b in zip(sequence, sequence[1:]):
-            yield self.transitions[a].get(b, 0.0)
+        self.t = dict(transitions)
+        self.s = start
+        if start not in self.t:
+            self.t[start] = {k: 1 / len(transitions) for k in transitions}
 
     def probability(self, sequence):
-        return math.prod(self.factors(sequence))
+        answer = 1
+        previous = self.s
+        for letter in sequence:
+            answer = answer * self.t[previous].get(letter, 0)
+            previous = letter
+        return answer
 
     def log_probability(self, sequence):
-        return log(self.probability(sequence))
+        p = self.probability(sequence)
+        return math.log(p) if p > 0 else -math.inf
 
     def log_odds(self, sequence, other):
         return self.log_probability(sequence) - other.log_probability(sequence)
 
     def sample(self, length, rng):
-        sequence = rng.choices(self.states, [self.start_probability(k) for k in self.states])
-        while len(sequence) < length:
-            row = self.transitions[sequence[-1]]
-            sequence += rng.choices(list(row), row.values())
-        return sequence
+        letters = [self.s]
+        while len(letters) <= length:
+            choices = self.t[letters[-1]]
+            letters.append(rng.choices(list(choices), list(choices.values()))[0])
+        return letters[1:]

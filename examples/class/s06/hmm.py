@@ -1,54 +1,41 @@
 import math
 
+from markov import MarkovChain
 
-def log(p):
-    return math.log(p) if p > 0 else -math.inf
+
+def safe_log(p):
+    return -math.inf if p == 0 else math.log(p)
 
 
 class HMM:
     def __init__(self, transitions, emissions, start="S", end=None):
-        self.transitions = transitions
-        self.emissions = emissions
-        self.start = start
-        self.states = [state for state in transitions if state != start]
+        self.chain, self.emissions = MarkovChain(transitions, start), emissions
 
-    def start_probability(self, state):
-        if self.start in self.transitions:
-            return self.transitions[self.start].get(state, 0.0)
-        return 1 / len(self.states)
-
-    def factors(self, sequence, path):
-        yield self.start_probability(path[0])
-        for a, b in zip(path, path[1:]):
-            yield self.transitions[a].get(b, 0.0)
-        for state, symbol in zip(path, sequence):
-            yield self.emissions[state].get(symbol, 0.0)
+    def terms(self, sequence, path):
+        return self.chain.terms(path) + [
+            self.emissions[k].get(x, 0) for x, k in zip(sequence, path)
+        ]
 
     def joint_probability(self, sequence, path):
-        return math.prod(self.factors(sequence, path))
+        return math.prod(self.terms(sequence, path))
 
     def log_joint(self, sequence, path):
-        return sum(log(p) for p in self.factors(sequence, path))
+        return sum(safe_log(p) for p in self.terms(sequence, path))
 
     def viterbi(self, sequence):
-        a, e, states = self.transitions, self.emissions, self.states
-        v = {k: log(self.start_probability(k)) + log(e[k].get(sequence[0], 0)) for k in states}
-        path = [max(v, key=v.get)]
-        for symbol in sequence[1:]:
-            column = {}
-            for state in states:
-                score = max(v[k] + log(a[k].get(state, 0)) for k in states)
-                column[state] = score + log(e[state].get(symbol, 0))
-            v = column
-            path.append(max(v, key=v.get))
+        chain = self.chain
+        column, path = {chain.start: 0}, []
+        for x in sequence:
+            column = {
+                k: max(v + safe_log(chain.row(j).get(k, 0)) for j, v in column.items())
+                + safe_log(self.emissions[k].get(x, 0))
+                for k in chain.transitions
+                if k != chain.start
+            }
+            path.append(max(column, key=column.get))
         return path
 
     def sample(self, length, rng):
-        symbols, path = [], []
-        row = {k: self.start_probability(k) for k in self.states}
-        for _ in range(length):
-            path += rng.choices(list(row), row.values())
-            emits = self.emissions[path[-1]]
-            symbols += rng.choices(list(emits), emits.values())
-            row = self.transitions[path[-1]]
-        return symbols, path
+        path = self.chain.sample(length, rng)
+        dice = (self.emissions[k] for k in path)
+        return [rng.choices(list(die), die.values())[0] for die in dice], path

@@ -1,38 +1,30 @@
 import math
 
 
-def log(p):
-    return math.log2(p) if p > 0 else -math.inf
-
-
 class MarkovChain:
     def __init__(self, transitions, start="S", end=None):
-        self.transitions = transitions
-        self.start = start
-        self.states = [state for state in transitions if state != start]
+        self.transitions, self.start = transitions, start
 
-    def start_probability(self, state):
-        if self.start in self.transitions:
-            return self.transitions[self.start].get(state, 0.0)
-        return 1 / len(self.states)
+    def row(self, state):
+        k = len(self.transitions)
+        return self.transitions.get(state) or dict.fromkeys(self.transitions, 1 / k)
 
-    def factors(self, sequence):
-        yield self.start_probability(sequence[0])
-        for a, b in zip(sequence, sequence[1:]):
-            yield self.transitions[a].get(b, 0.0)
+    def terms(self, sequence):
+        return [self.row(a).get(b, 0) for a, b in zip([self.start, *sequence], sequence)]
 
     def probability(self, sequence):
-        return math.prod(self.factors(sequence))
+        return math.prod(self.terms(sequence))
 
     def log_probability(self, sequence):
-        return sum(log(p) for p in self.factors(sequence))
+        terms = self.terms(sequence)
+        return sum(math.log2(p) for p in terms) if all(terms) else -math.inf
 
     def log_odds(self, sequence, other):
         return self.log_probability(sequence) - other.log_probability(sequence)
 
     def sample(self, length, rng):
-        sequence = rng.choices(self.states, [self.start_probability(k) for k in self.states])
-        while len(sequence) < length:
-            row = self.transitions[sequence[-1]]
-            sequence += rng.choices(list(row), row.values())
-        return sequence
+        state, result = self.start, []
+        for _ in range(length):
+            [state] = rng.choices(list(self.row(state)), self.row(state).values())
+            result.append(state)
+        return result

@@ -1,61 +1,36 @@
 import math
 
-
-def log(p):
-    return math.log(p) if p > 0 else -math.inf
+from tools import first_row, lg, pick
 
 
 class HMM:
     def __init__(self, transitions, emissions, start="S", end=None):
-        self.transitions = transitions
-        self.emissions = emissions
-        self.start = start
-        self.states = [state for state in transitions if state != start]
-
-    def start_probability(self, state):
-        if self.start in self.transitions:
-            return self.transitions[self.start].get(state, 0.0)
-        return 1 / len(self.states)
-
-    def factors(self, sequence, path):
-        yield self.start_probability(path[0])
-        for a, b in zip(path, path[1:]):
-            yield self.transitions[a].get(b, 0.0)
-        for state, symbol in zip(path, sequence):
-            yield self.emissions[state].get(symbol, 0.0)
+        self.a, self.e = transitions, emissions
+        self.a0 = first_row(transitions, start)
+        self.hidden = sorted(set(transitions) - {start})
 
     def joint_probability(self, sequence, path):
-        return math.prod(self.factors(sequence, path))
+        return math.e ** self.log_joint(sequence, path)
 
     def log_joint(self, sequence, path):
-        return sum(log(p) for p in self.factors(sequence, path))
+        steps = map(lg, [self.a0] + [self.a[k] for k in path], path)
+        return sum(steps) + sum(map(lg, [self.e[k] for k in path], sequence))
 
     def viterbi(self, sequence):
-        a, e, states = self.transitions, self.emissions, self.states
-        v = {k: log(self.start_probability(k)) + log(e[k].get(sequence[0], 0)) for k in states}
-        pointers = []
-        for symbol in sequence[1:]:
-            column, back = {}, {}
-            for state in states:
-                score, back[state] = max((v[k] + log(a[k].get(state, 0)), k) for k in states)
-                column[state] = score + log(e[state].get(symbol, 0))
-            v = column
-            pointers.append(back)
-        path = [max(v, key=v.get)]
-        i, state = len(pointers), path[0]
-        while i >= 0:
-            if i > 0:
-                i -= 1
-                state = pointers[i][state]
-                path.append(state)
-        return path[::-1]
+        v = [{k: lg(self.a0, k) + lg(self.e[k], sequence[0]) for k in self.hidden}]
+        i = 1
+        while i < len(sequence):
+            ways = {k: [v[i - 1][j] + lg(self.a[j], k) for j in self.hidden] for k in self.hidden}
+            v.append({k: max(ways[k]) + lg(self.e[k], sequence[i]) for k in self.hidden})
+            i += 1
+        path = [max(v[-1], key=v[-1].get)] * len(v)
+        while i > 0:
+            ways = {j: v[i - 2][j] + lg(self.a[j], path[i - 1]) for j in self.hidden}
+            path[i - 2] = max(ways, key=ways.get)
+        return path
 
     def sample(self, length, rng):
-        symbols, path = [], []
-        row = {k: self.start_probability(k) for k in self.states}
-        for _ in range(length):
-            path += rng.choices(list(row), row.values())
-            emits = self.emissions[path[-1]]
-            symbols += rng.choices(list(emits), emits.values())
-            row = self.transitions[path[-1]]
-        return symbols, path
+        states = [pick(self.a0, rng)]
+        for i in range(length - 1):
+            states.append(pick(self.a[states[i]], rng))
+        return [pick(self.e[k], rng) for k in states], states

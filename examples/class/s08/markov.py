@@ -1,38 +1,30 @@
 import math
-
-
-def log(p):
-    return math.log(p) if p > 0 else -math.inf
+from collections import Counter
 
 
 class MarkovChain:
     def __init__(self, transitions, start="S", end=None):
         self.transitions = transitions
-        self.start = start
-        self.states = [state for state in transitions if state != start]
+        uniform = {state: 1 / len(transitions) for state in transitions}
+        self.initial = transitions.get(start, uniform)
 
-    def start_probability(self, state):
-        if self.start in self.transitions:
-            return self.transitions[self.start].get(state, 0.0)
-        return 1 / len(self.states)
-
-    def factors(self, sequence):
-        yield self.start_probability(sequence[0])
-        for a, b in zip(sequence, sequence[1:]):
-            yield self.transitions[a].get(b, 0.0)
+    def used(self, sequence):
+        pairs = Counter(zip(sequence, sequence[1:]))
+        steps = [(self.transitions[a].get(b, 0), n) for (a, b), n in pairs.items()]
+        return [(self.initial.get(sequence[0], 0), 1), *steps]
 
     def probability(self, sequence):
-        return math.prod(self.factors(sequence))
+        return math.prod(p**n for p, n in self.used(sequence))
 
     def log_probability(self, sequence):
-        return sum(log(p) for p in self.factors(sequence))
+        return sum(n * math.log(p) if p else -math.inf for p, n in self.used(sequence))
 
     def log_odds(self, sequence, other):
         return self.log_probability(sequence) - other.log_probability(sequence)
 
     def sample(self, length, rng):
-        sequence = rng.choices(self.states, [self.start_probability(k) for k in self.states])
-        while len(sequence) < length:
-            row = self.transitions[sequence[-1]]
-            sequence += rng.choices(list(row), row.values())
-        return sequence
+        weights, drawn = self.initial, []
+        while len(drawn) < length:
+            drawn += rng.choices([*weights], [*weights.values()])
+            weights = self.transitions[drawn[-1]]
+        return drawn
