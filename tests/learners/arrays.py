@@ -36,6 +36,7 @@ MISTAKES = {
     "MarkovChain.time_reversed": {"transposed": {"a.T * pi": "a * pi"}},
     "MarkovChain.is_reversible": {"transposed": {" @ a": " @ a.T"}},
     "HMM.joint_probability": {
+        "mutates-model": {"z = encode(": "self.emissions.pop(self.start, None)\nz = encode("},
         "no-start": {"first[z[0]] * ": ""},
         "no-first-emission": {"emits.prod()": "emits[1:].prod()"},
         "transposed": {"a[z[:-1], z[1:]]": "a[z[1:], z[:-1]]"},
@@ -45,6 +46,7 @@ MISTAKES = {
         "not-log": {"return ln(": "return (", ".sum()": ".prod()"},
         "wrong-state-emission": {"len(z)), z]": "len(z)), np.r_[z[0], z[:-1]]]"},
         "log-base": {"return ln(": "return np.log2("},
+        "log-zero": {"return ln(": "import math\nreturn np.vectorize(math.log)("},
         "one-letter-names": {"encode(path, ": 'encode("".join(path), '},
     },
     "HMM.viterbi": {
@@ -57,6 +59,10 @@ MISTAKES = {
         "sum-for-max": {"scores.max(axis=0)": "logsumexp(scores, axis=0)"},
         "no-end": {"v[-1] + last": "v[-1]"},
         "length-one": {"argmax(v[-1]": "argmax(v[i]"},
+        "reversed-path": {
+            "z[i - 1] = pointers[i, z[i]]": "z[n - i] = pointers[i, z[n - i - 1]]",
+            "z[-1] = ": "z[0] = ",
+        },
         "skips-last": {"range(1, n)": "range(1, n - 1)"},
         "greedy": {
             "return list(": "z[0] = v[0].argmax()\nfor i in range(1, n):\n"

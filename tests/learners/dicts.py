@@ -89,6 +89,11 @@ MISTAKES = {
         "one-letter-names": {"return path": 'return list("".join(path))'},
         "log-zero": {"log(": "math.log("},
         "transposed": STATE_BEFORE,
+        "sum-for-max": {
+            "v[i][state] = best": "best = -math.inf\nfor k in states:\n"
+            "    best = log_add(best, v[i - 1][k] + log(self.transitions[k].get(state, 0.0)))\n"
+            "v[i][state] = best"
+        },
         "mutates-model": {"[before].get(state, 0.0)": "[before].setdefault(state, 0.0)"},
     },
     "HMM.sample": {
@@ -98,6 +103,7 @@ MISTAKES = {
         },
     },
     "HMM.log_likelihood": {
+        "not-log": {"return total": "return math.exp(total)"},
         "no-end": {" + log(self.end_probability(state))": ""},
         "underflow": {
             "total = -math.inf": "total = 0.0",

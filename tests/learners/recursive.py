@@ -71,6 +71,12 @@ MISTAKES = {
         "no-traceback": {"best(k, i)[1]": "max(states, key=lambda s: best(s, i - 1)[0])"},
         "wrong-final-state": {"initial=last": "initial=states[-1]"},
         "no-start": NO_BEGINNING,
+        "traceback-short": {"range(n - 1, 0, -1)": "range(n - 1, 1, -1)"},
+        "sum-for-max": {
+            "return score + here": "score = log_sum(\n"
+            "    best(k, i - 1)[0] + ln(self.step(k, state)) for k in states)\n"
+            "return score + here"
+        },
         "reversed-path": {"list(trail)[::-1]": "list(trail)"},
         "missing-key": {"self.step(k, state)": "self.transitions[k][state]"},
         "wrong-state-emission": {
