@@ -1,0 +1,85 @@
+"""One student's message, and what may become of it."""
+
+import io
+import re
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from email import policy
+from email.headerregistry import Address
+from email.message import EmailMessage
+from email.utils import formatdate, make_msgid
+from pathlib import PurePosixPath
+from typing import Literal
+
+from grader.errors import InputError
+from grader.files.text import printable
+
+State = Literal["preview", "sent", "sent before", "no message", "held", "refused", "uncertain"]
+
+_MAILBOX = re.compile(r"[\w!#$%&'*+/=?^`{|}~-]+(\.[\w!#$%&'*+/=?^`{|}~-]+)*@[\w-]+(\.[\w-]+)*")
+_TYPES = {".html": "text/html", ".csv": "text/csv", ".zip": "application/zip"}
+_POLICY = policy.SMTP.clone(cte_type="7bit")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    student: str
+    address: str
+    state: State
+    detail: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Letter:
+    student: str
+    to: Address
+    subject: str
+    body: str
+    files: Mapping[str, bytes]
+    # What it holds, in a few words for the instructor.
+    summary: str
+    # Two letters with the same version tell the student the same thing.
+    version: str
+
+    def outcome(self, state: State, detail: str = "") -> Outcome:
+        return Outcome(self.student, self.to.addr_spec, state, detail)
+
+    def is_international(self, sender: Address) -> bool:
+        return not (sender.addr_spec + self.to.addr_spec).isascii()
+
+    def as_bytes(self, sender: Address) -> bytes:
+        message = EmailMessage(_POLICY.clone(utf8=self.is_international(sender)))
+        message["From"] = sender
+        message["To"] = self.to
+        message["Subject"] = _header_text(self.subject)
+        message["Date"] = formatdate(localtime=True)
+        message["Message-ID"] = make_msgid(domain=sender.domain)
+        message.set_content(printable(self.body))
+        for name, content in self.files.items():
+            path = PurePosixPath(_header_text(name))
+            if path.suffix == ".py":
+                # Outlook blocks a Python file, and some servers the whole message with it.
+                path, content = path.with_suffix(".zip"), _zipped(path.name, content)
+            kind, subtype = _TYPES.get(path.suffix, "application/octet-stream").split("/")
+            message.add_attachment(content, kind, subtype, filename=path.name)
+        return message.as_bytes()
+
+
+def address(mailbox: str, name: str = "") -> Address:
+    if not _MAILBOX.fullmatch(mailbox) or "=?" in mailbox:
+        raise InputError(f"'{mailbox}' is not an email address. Write it like name@example.org.")
+    username, domain = mailbox.split("@")
+    return Address(_header_text(name), username, domain)
+
+
+def _header_text(text: str) -> str:
+    # The email package would decode `=?...?=`, and with it any line break that it hides.
+    return printable(" ".join(text.split())).replace("=?", "= ?")
+
+
+def _zipped(name: str, content: bytes) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(name, content)
+    return buffer.getvalue()

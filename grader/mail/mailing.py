@@ -1,0 +1,115 @@
+"""One run of `grader send`: previews or messages for a roster, and an account of them."""
+
+import shutil
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from email.headerregistry import Address
+from email.utils import parseaddr
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from grader.errors import InputError, suggest
+from grader.files.atomic import write_file
+from grader.files.names import file_name
+from grader.mail.contents import letters, open_source
+from grader.mail.journal import Journal
+from grader.mail.letter import Letter, Outcome, address
+from grader.mail.smtp import Courier, Server
+from grader.reports.table import fitted_table
+from grader.submissions.roster import Student
+
+
+class Mailing:
+    def __init__(
+        self,
+        folder: Path,
+        roster: Sequence[Student],
+        *,
+        sender: str,
+        only: Sequence[str] = (),
+        subject: str = "",
+        note: str = "",
+        resend_uncertain: bool = False,
+    ) -> None:
+        folder = folder.resolve()
+        self._records = folder.with_name(f"{folder.name}.mail")
+        self.previews = self._records / "previews"
+        self.chosen = _choose(roster, only)
+        self.outcomes: list[Outcome] = []
+        self._sender = _read_sender(sender)
+        self._resend_uncertain = resend_uncertain
+        source = open_source(folder, roster)
+        self._letters = letters(source, roster, self.chosen, subject, note)
+        self._unclaimed = [] if only else list(source.unclaimed())
+
+    def preview(self, advance: Callable[[], object]) -> None:
+        """Write each message that would be sent, in place of the last run's previews."""
+        with self._journal() as journal:
+            shutil.rmtree(self.previews, ignore_errors=True)
+            for letter in self._due(journal, advance):
+                path = self.previews / f"{file_name(letter.student)}.eml"
+                write_file(path, letter.as_bytes(self._sender), private=True)
+                self.outcomes.append(letter.outcome("preview", letter.summary))
+
+    def send(self, server: Server, pause: float, advance: Callable[[], object]) -> None:
+        with self._journal() as journal, closing(Courier(server, self._sender, journal)) as courier:
+            for number, letter in enumerate(self._due(journal, advance)):
+                time.sleep(pause if number else 0)
+                self.outcomes.append(courier.deliver(letter))
+
+    @property
+    def is_complete(self) -> bool:
+        return not any(each.state in ("held", "refused", "uncertain") for each in self.outcomes)
+
+    def account(self) -> str:
+        """What became of each message so far. Those that were sent are only counted."""
+        rows = [
+            (each.student, each.address, each.state, each.detail)
+            for each in sorted(self.outcomes, key=lambda each: each.state != "preview")
+            if each.state not in ("sent", "sent before")
+        ]
+        counts = Counter(each.state for each in self.outcomes)
+        text = ", ".join(f"{state}: {count}" for state, count in counts.items()).capitalize()
+        if counts["uncertain"]:
+            text += "\nAn uncertain message may have arrived. --resend-uncertain sends it again."
+        headers = ("Student", "To", "State", "Detail")
+        return f"{fitted_table(rows, headers, 'simple')}\n\n{text}" if rows else text
+
+    @contextmanager
+    def _journal(self) -> Iterator[Journal]:
+        """The journal, locked: two runs at once would both send everything."""
+        self._records.mkdir(mode=0o700, exist_ok=True)
+        try:
+            with FileLock(self._records / ".lock", timeout=0):
+                yield Journal(self._records / "journal.jsonl")
+        except Timeout:
+            raise InputError(f"Another run is using {self._records}. Wait for it.") from None
+
+    def _due(self, journal: Journal, advance: Callable[[], object]) -> Iterator[Letter]:
+        for letter in self._letters:
+            if isinstance(letter, Outcome):
+                self.outcomes.append(letter)
+            elif (step := journal.last_step(letter)) == "sent":
+                self.outcomes.append(letter.outcome("sent before"))
+            elif step == "sending" and not self._resend_uncertain:
+                self.outcomes.append(letter.outcome("uncertain", "Never confirmed by the server."))
+            else:
+                yield letter
+            advance()
+        self.outcomes += self._unclaimed
+
+
+def _choose(roster: Sequence[Student], only: Sequence[str]) -> list[Student]:
+    ids = [student.id for student in roster]
+    for id in only:
+        if id not in ids:
+            raise InputError(f"The roster has no student '{id}'. {suggest(id, ids)}")
+    return [student for student in roster if not only or student.id in only]
+
+
+def _read_sender(text: str) -> Address:
+    name, mailbox = parseaddr(text)
+    return address(mailbox or text, name)
