@@ -39,7 +39,7 @@ def table(rows: Iterable[Sequence[object]], headers: Sequence[str], style: str =
     check_style(style)
     cells = [[_cell(value, style) for value in row] for row in rows]
     alignments = [
-        "right" if index and all(map(_NUMBER.fullmatch, column)) else "left"
+        "right" if index and _holds_numbers(column) else "left"
         for index, column in enumerate(zip(*cells, strict=True))
     ]
     return tabulate(
@@ -70,6 +70,11 @@ def fitted_table(rows: Sequence[Sequence[str]], headers: Sequence[str], style: s
         widest = widths.index(max(widths))
         widths[widest] = max(1, widths[widest] - 1)
     return table([list(map(_wrapped, row, widths)) for row in rows], headers, style)
+
+
+def _holds_numbers(column: Sequence[str]) -> bool:
+    filled = [cell for cell in column if cell]
+    return 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in filled) > len(filled)
 
 
 def _wrapped(text: str, width: int) -> str:

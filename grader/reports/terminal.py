@@ -124,7 +124,7 @@ def _label(student: StudentResult, width: int) -> str:
     if len(label) <= width:
         return label
     if len(id) > width:
-        return textwrap.fill(id, width)
+        return textwrap.fill(id, width, subsequent_indent=" ", break_on_hyphens=False)
     return f"{label[: width - 3]}..)" if width - len(id) > len(" (A..)") else id
 
 

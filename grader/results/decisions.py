@@ -15,7 +15,7 @@ _Decision = TypeVar("_Decision")
 
 
 def read_overrides(folder: Path) -> list[Override]:
-    return _read(folder, "overrides", ["student", "score"], ["task", "reason"], _override)
+    return _read(folder, "overrides", ["student", "task", "score"], ["reason"], _override)
 
 
 def read_extensions(folder: Path) -> list[Extension]:

@@ -9,7 +9,7 @@ _KEPT_AFTER_FAULT = "A fault of the grader stopped the last regrade, so the earl
 _KEPT_LATER_ATTEMPT = (
     "The last regrade was given an older attempt. The later attempt's score stands."
 )
-PLATFORM_LAYOUTS = {"blackboard", "brightspace", "canvas", "gradescope", "moodle"}
+_PLATFORMS = {"blackboard", "brightspace", "canvas", "gradescope", "moodle"}
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Change:
 def merge(earlier: Results, new: Results, late: LatePolicy | None) -> Results:
     """The new results, with every earlier student whom they do not replace."""
     # Work graded from a plain folder says nothing of when and where it was handed in.
-    by_hand = new.layout not in PLATFORM_LAYOUTS
+    by_hand = new.layout not in _PLATFORMS
     students = {student.id: student for student in earlier.students}
     for student in new.students:
         old = students.get(student.id)

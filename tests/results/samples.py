@@ -1,0 +1,126 @@
+"""Small results to build tests from."""
+
+from dataclasses import replace
+
+from grader.results.model import (
+    Alignment,
+    Failure,
+    Finding,
+    GroupResult,
+    Results,
+    StudentResult,
+    TaskResult,
+)
+
+POINTS = {"MarkovChain.probability": 40.0, "HMM.viterbi": 60.0}
+HIDDEN = "GRADED-HIDDEN-CASE"
+CALL = (
+    "model = dict(\n"
+    "    transitions={'S': {'+': 0.1, '-': 0.9}, '+': {'+': 0.9, '-': 0.1}, '-': {'-': 1.0}},\n"
+    ")\n"
+    "answer = len(model['transitions'])"
+)
+NO_START = Finding(
+    mistake="no-start",
+    summary="Your Viterbi leaves out the step from the start state.",
+    hint="A path's first state has a probability too.",
+    example=Failure(
+        call=CALL,
+        expected="'--'",
+        actual="'++'",
+        reason="Your path is less probable than the best one.",
+        working=("0.9 x 0.25 x 1.0 x 0.25", "= 0.05625"),
+        paths=Alignment(
+            first_position=11,
+            first_difference=13,
+            symbols=tuple("ACGT"),
+            best=tuple("----"),
+            actual=tuple("--+-"),
+        ),
+    ),
+)
+
+
+def task(name, score, full, findings=(NO_START,), **fields):
+    groups = [
+        GroupResult(
+            name="a", title="The lecture", hidden=False, passed=True, score=score, max_score=score
+        )
+    ]
+    if score < full:
+        failure = Failure(call=HIDDEN, expected=HIDDEN, actual=HIDDEN, reason=HIDDEN)
+        groups.append(
+            GroupResult(
+                name="b",
+                title="Unseen models",
+                hidden=True,
+                passed=False,
+                score=0,
+                max_score=full - score,
+                reason="a wrong answer",
+                failure=failure,
+            )
+        )
+    findings = findings if score < full else ()
+    return TaskResult(
+        name=name,
+        score=score,
+        earned=score,
+        max_score=full,
+        groups=tuple(groups),
+        findings=findings,
+        mistakes=tuple(finding.mistake for finding in findings if finding.mistake),
+        **fields,
+    )
+
+
+def graded(id, *scores, points=POINTS, **fields):
+    scores = scores or tuple(points.values())
+    student = StudentResult(
+        id=id,
+        status="graded",
+        score=sum(scores),
+        earned=sum(scores),
+        max_score=sum(points.values()),
+        tasks=tuple(map(task, points, scores, points.values())),
+        origin=id,
+        assignment_hash="v1",
+    )
+    return replace(student, **fields)
+
+
+def ungraded(id, status="needs_review", **fields):
+    fields = {"origin": "" if status == "missing" else id, **fields}
+    return StudentResult(id=id, status=status, score=None, earned=None, max_score=100, **fields)
+
+
+def results(*students, **fields):
+    whole = Results(
+        assignment="markov_hmm",
+        title="Markov chains and HMMs",
+        assignment_hash="v1",
+        seed=1,
+        version="0.1.0",
+        points=POINTS,
+        layout="folders",
+        students=students,
+    )
+    return replace(whole, **fields)
+
+
+def scores(results):
+    return {student.id: student.score for student in results.students}
+
+
+def hostile():
+    """A student with markup and terminal escapes in every field that they can influence."""
+    text = "</pre><script>document.title='ran'</script><img src=x>\x1b[2J\r\u202e\udce9" + "x" * 200
+    paths = Alignment(
+        first_position=1, first_difference=1, symbols=("A",), best=("+",), actual=(text,)
+    )
+    example = Failure(
+        call=CALL, expected="1", actual=text, reason=text, traceback=text, paths=paths
+    )
+    finding = Finding(mistake=None, summary=text, example=example)
+    tasks = (task("HMM.viterbi", 0, 60, (finding,), fingerprint="same"),)
+    return graded("<script>", 0, 0, name=text, notes=(text,), attention=(text,), tasks=tasks)

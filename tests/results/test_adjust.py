@@ -1,0 +1,121 @@
+import random
+from datetime import UTC, datetime
+
+import pytest
+
+from grader.assignment.late import LatePolicy
+from grader.errors import InputError
+from grader.results.adjust import adjust
+from grader.results.decisions import read_extensions, read_overrides
+from tests.results.samples import graded, results, scores, ungraded
+
+LATE = LatePolicy(due="2027-03-04", timezone="Europe/Berlin", percent_per_day=10)
+CLASS = results(
+    graded("007", 40, 20, name="Student A", email="a@example.org"),
+    # Half past midnight in Berlin.
+    graded("late", 40, 20, name="Student B", submitted_at=datetime(2027, 3, 4, 23, 30, tzinfo=UTC)),
+    graded("marked", 5, 0, name="Student B", marked_late=True),
+    ungraded("=review"),
+)
+
+
+@pytest.fixture
+def decide(tmp_path):
+    def decide(overrides="", extensions="", start=CLASS, late=LATE):
+        (tmp_path / "overrides.csv").write_text(f"student,task,score,reason\n{overrides}")
+        (tmp_path / "extensions.csv").write_text(f"student,due,days\n{extensions}")
+        return adjust(start, late, read_overrides(tmp_path), read_extensions(tmp_path))
+
+    return decide
+
+
+def test_late_work(decide):
+    adjusted = decide()
+    assert scores(adjusted) == {"007": 60, "late": 50, "marked": 0, "=review": None}
+    assert adjusted.students[1].earned == 60
+    assert "2027-03-05 00:30 CET" in adjusted.students[1].adjustments[0].reason
+    assert "late mark" in adjusted.adjustment_notes[0]
+
+
+def test_without_a_policy_nothing_is_charged_and_the_run_says_so(decide):
+    adjusted = decide(late=None)
+    assert scores(adjusted) == scores(CLASS)
+    assert "[late]" in adjusted.adjustment_notes[0]
+
+
+@pytest.mark.parametrize("extension", ["2027-03-05,", "5 March 2027 00:30,", ",1"])
+def test_extensions(decide, extension):
+    adjusted = decide(extensions=f"late,{extension}\nmarked,{extension}\nabsent,{extension}")
+    assert scores(adjusted) == scores(CLASS)
+    assert "no student 'absent'" in adjusted.adjustment_notes[0]
+
+
+def test_a_task_override_comes_before_the_penalty_and_a_total_after(decide):
+    student = decide("late,HMM.viterbi,50,Appeal").students[1]
+    assert (student.score, student.earned) == (80, 60)
+    assert (student.tasks[1].score, student.tasks[1].earned) == (50, 20)
+    assert scores(decide("late,HMM.viterbi,50,\nlate,Total,65,"))["late"] == 65
+
+
+@pytest.mark.parametrize("name", ["007", "7", "A@example.org", "student  a"])
+def test_each_way_to_name_a_student(decide, name):
+    assert scores(decide(f"{name},,12.5,"))["007"] == 12.5
+
+
+def test_a_total_settles_a_review_until_it_is_removed(decide):
+    settled = decide("'=review,,0,Nothing runs")
+    assert (settled.students[3].status, settled.students[3].score) == ("graded", 0)
+    assert decide(start=settled) == decide()
+    partial = decide("=review,viterbi,10,")
+    assert partial.students[3].score is None
+    assert "no effect" in partial.adjustment_notes[0]
+
+
+@pytest.mark.parametrize(
+    ("overrides", "extensions", "message"),
+    [
+        ("lat,,1,", "", "Did you mean 'late'"),
+        ("Student B,,1,", "", "could be late or marked"),
+        ("late,HMM.viterby,1,", "", "Did you mean 'HMM.viterbi'"),
+        ("late,viterbi,61,", "", "from 0 to 60"),
+        ("late,,-5,", "", "from 0 to 100"),
+        ("late,,inf,", "", "from 0 to 100"),
+        ("late,,+5,", "", "not a change"),
+        ("late,,,", "", "not a number"),
+        (",,5,", "", "student is missing"),
+        ("late,,1,\nlate,total,2,", "", "contradicts"),
+        ("", "late,2026-03-05,", "before the assignment's own"),
+        ("", "late,05/03/2027,", "could be"),
+        ("", "late,,", "either"),
+        ("", "late,,inf", "from 0 to 1000"),
+    ],
+)
+def test_slips_are_named_with_their_line(decide, overrides, extensions, message):
+    with pytest.raises(InputError, match=rf"\.csv, line \d.*{message}"):
+        decide(overrides, extensions)
+
+
+def test_a_misspelt_task_column_does_not_turn_a_task_score_into_the_total(tmp_path):
+    (tmp_path / "overrides.csv").write_text("student,method,score,reason\nlate,viterbi,5,")
+    with pytest.raises(InputError, match="task"):
+        read_overrides(tmp_path)
+
+
+def test_a_file_that_windows_renamed_is_read(tmp_path):
+    (tmp_path / "Overrides.csv.txt").write_text("student;task;score\r\nlate;;7,5\r\n")
+    assert read_overrides(tmp_path)[0].score == 7.5
+
+
+def test_adjusting_depends_on_the_decisions_alone(decide):
+    rng = random.Random(1)
+    current = CLASS
+    for _ in range(100):
+        rows = "\n".join(
+            f"{student.id},{task},{rng.randrange(41)},"
+            for student in CLASS.students
+            for task in ("", "probability", "viterbi")
+            if rng.random() < 0.3
+        )
+        current = decide(rows, start=current)
+        assert current == decide(rows)
+        assert all(0 <= (score or 0) <= 100 for score in scores(current).values())
