@@ -27,6 +27,7 @@ _INK = "#333333"
 
 @dataclass(frozen=True)
 class _Node:
+    number: int
     centre: complex
     radius: float
 
@@ -51,23 +52,26 @@ def draw_graph(model: Model, path: Path) -> None:
     arrows = steps(model)
     numbered = len(arrows) <= _MAX_NUMBERED_ARROWS
     stationary = equilibrium(model)
-    colour = colours(list(dict.fromkeys(map(model.label, states))))
-    reach = max(abs(node.centre) + node.radius for node in nodes.values()) + 2
+    of_label = colours(list(dict.fromkeys(model.labels.get(state, "") for state in states)))
+    colour = {state: of_label[model.labels.get(state, "")] for state in states}
 
-    with drawing(path, 2 * reach, 2 * reach) as figure:
-        axes = figure.add_axes((0, 0, 1, 1), xlim=(-reach, reach), ylim=(-reach, reach))
+    # The axes only set the scale. The drawing spills over them, and the file is cropped to it.
+    with drawing(path, 0.5, 0.5) as figure:
+        axes = figure.add_axes((0, 0, 1, 1), xlim=(-0.25, 0.25), ylim=(-0.25, 0.25))
         axes.set_axis_off()
-        axes.set_in_layout(False)  # crop the file to what is drawn
         for name, node in nodes.items():
             share = f"\nπ {stationary[name]:.3f}" if name in stationary else ""
-            _state(axes, node, caption(name, 16) + share, colour.get(model.label(name)))
+            _state(axes, node, caption(name, 16) + share, colour.get(name))
             if name in states and model.emissions:
                 loops = bool(model.transitions[name].get(name))
                 _emissions(axes, node, model.emissions[name], loops)
         for origin, target, probability in arrows:
             returns = bool(model.transitions.get(target, {}).get(origin))
-            curve = _curve(nodes[origin], nodes[target], returns)
+            skips = 1 < abs(nodes[origin].number - nodes[target].number) < len(nodes) - 1
+            curve = _curve(nodes[origin], nodes[target], returns, skips)
             _arrow(axes, curve, probability, numbered)
+        for patch in axes.patches:
+            patch.set_clip_on(False)
 
 
 def _layout(names: list[str]) -> dict[str, _Node]:
@@ -77,20 +81,24 @@ def _layout(names: list[str]) -> dict[str, _Node]:
     gap = 2 * radius + (1.4 if count <= 5 else 0.8)
     ring = gap / (2 * math.sin(math.pi / count))
     return {
-        name: _Node(cmath.rect(ring, math.pi * (1 - 2 * number / count)), radius)
+        name: _Node(number, cmath.rect(ring, math.pi * (1 - 2 * number / count)), radius)
         for number, name in enumerate(names)
     }
 
 
-def _curve(origin: _Node, target: _Node, returns: bool) -> list[complex]:
-    """The four points of a Bézier curve. It bends if another arrow comes back."""
+def _curve(origin: _Node, target: _Node, returns: bool, skips: bool) -> list[complex]:
+    """The four points of a Bézier curve.
+
+    It bends to its left if another arrow returns, and inwards if it skips over states.
+    """
     if origin is target:
         left, right = (origin.outwards * cmath.rect(1, turn) for turn in (0.45, -0.45))
         near, far = origin.radius, origin.radius + 1.6 * _LOOP
         offsets = [left * near, left * far, right * far, right * near]
         return [origin.centre + offset for offset in offsets]
     line = target.centre - origin.centre
-    bend = 0.3j * _unit(line) * returns
+    middle = (origin.centre + target.centre) / 2
+    bend = 0.3j * _unit(line) * returns - 0.35 * middle * skips
     first, second = origin.centre + line / 3 + bend, target.centre - line / 3 + bend
     return [origin.rim(first), first, second, target.rim(second)]
 
@@ -106,12 +114,11 @@ def _state(axes: Axes, node: _Node, text: str, colour: str | None) -> None:
 def _emissions(axes: Axes, node: _Node, row: dict[str, float], loops: bool) -> None:
     """A box beyond the state and its loop. Of many symbols, it lists the likeliest."""
     symbols = [symbol for symbol in row if row[symbol]]
-    shown = sorted(symbols, key=lambda symbol: -row[symbol])[:_EMISSIONS_SHOWN]
-    if shown_all := len(shown) == len(symbols):
-        shown = symbols
-    lines = [f"{caption(symbol, 16)}: {row[symbol]:.3g}" for symbol in shown]
-    if not shown_all:
-        lines.append(f"+ {len(symbols) - len(shown)} more")
+    if len(symbols) > _EMISSIONS_SHOWN:
+        symbols.sort(key=lambda symbol: -row[symbol])
+    lines = [f"{caption(symbol, 16)}: {row[symbol]:.3g}" for symbol in symbols]
+    if len(lines) > _EMISSIONS_SHOWN:
+        lines[_EMISSIONS_SHOWN:] = [f"+ {len(lines) - _EMISSIONS_SHOWN} more"]
     x, y = _xy(node.outwards)
     axes.text(
         *_xy(node.centre + node.outwards * (node.radius + 0.15 + loops * (_LOOP + 0.25))),
@@ -139,10 +146,10 @@ def _arrow(axes: Axes, curve: list[complex], probability: float, numbered: bool)
     if numbered:
         a, b, c, d = curve
         # Arrows across the circle meet at their middles, so their numbers go nearer the tail.
-        t = 0.5 if abs(d - a) < 1.7 else 0.3
+        t = 0.3 if abs(a + d) < abs(a - d) / 2 and abs(a - d) > 1.7 else 0.5
         place = (1 - t) ** 3 * a + 3 * (1 - t) * t * ((1 - t) * b + t * c) + t**3 * d
         backing = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none"}
-        axes.text(*_xy(place), f"{probability:.3g}", ha="center", va="center", bbox=backing)
+        axes.text(*_xy(place), f"{probability:.4g}", ha="center", va="center", bbox=backing)
 
 
 def _unit(direction: complex) -> complex:

@@ -104,10 +104,13 @@ def _draw_posterior(axes: "Axes", decoder: Decoder, record: CutRecord, bins: Int
         why = "impossible under this model" if record.pieces else "only ambiguity codes"
         axes.text(0.5, 0.5, why, ha="center", transform=axes.transAxes)
     else:
-        for column, colour in zip(means.T, colours(decoder.labels).values(), strict=True):
-            axes.stairs(column, bins + 0.5, baseline=None, color=colour, lw=1.2)
-    averaged = f" (means over about {bins[-1] / _BINS:,.0f})" if bins[-1] >= 1.5 * _BINS else ""
-    axes.set(xlim=(0.5, record.length + 0.5), ylim=(-0.05, 1.05), yticks=[0, 0.5, 1])
-    axes.set(xlabel=f"position{averaged}", ylabel="posterior")
+        below = np.zeros(len(means))
+        for share, colour in zip(means.T, colours(decoder.labels).values(), strict=True):
+            above = below + np.nan_to_num(share)
+            axes.stairs(above, bins + 0.5, baseline=below, fill=True, color=colour, alpha=0.7)
+            below = above
+    averaged = f" (in bins of about {bins[-1] / _BINS:,.0f})" if bins[-1] >= 1.5 * _BINS else ""
+    axes.set(xlim=(0.5, record.length + 0.5), ylim=(0, 1), yticks=[0, 0.5, 1])
+    axes.set(xlabel=f"position{averaged}", ylabel="posterior, stacked")
     axes.locator_params("x", integer=True, min_n_ticks=1, nbins=8)
     axes.xaxis.set_major_formatter("{x:,.0f}")
