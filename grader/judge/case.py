@@ -6,6 +6,12 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Protocol
 
+UNSEEN = "unseen_"  # begins the name of a model that was made from a seed
+
+
+def is_unseen(model_name: str) -> bool:
+    return model_name.startswith(UNSEEN)
+
 
 @dataclass(frozen=True, eq=False)
 class Call:
@@ -25,6 +31,19 @@ class Call:
     @property
     def method_name(self) -> str:
         return self.task.partition(".")[2]
+
+    @property
+    def sequences(self) -> list[Any]:
+        """The sequences that it is given, under whichever argument."""
+        if "sequence" in self.arguments:
+            return [self.arguments["sequence"]]
+        pairs = self.arguments.get("pairs", ())
+        return [*self.arguments.get("sequences", ()), *(pair[0] for pair in pairs)]
+
+    @property
+    def length(self) -> int:
+        """Of its longest sequence, given or asked for."""
+        return max(map(len, self.sequences), default=self.arguments.get("length", 0))
 
 
 class Accident(Enum):
@@ -51,6 +70,17 @@ class Outcome:
     message: str = ""
     traceback: str = ""
 
+    @property
+    def objection(self) -> str:
+        if self.accident is None:
+            return ""
+        detail = ": ".join(filter(None, [self.error, self.message]))
+        return f"{self.accident.value} ({detail})" if detail else self.accident.value
+
+    @property
+    def attempted(self) -> bool:
+        return self.accident not in (Accident.ABSENT, Accident.NOT_WRITTEN)
+
 
 class Expected(Protocol):
     """A kind of answer, holding all that is needed to judge one."""
@@ -67,13 +97,12 @@ class Expected(Protocol):
 class Case:
     call: Call
     expected: Expected
+    # Whether a product of plain probabilities underflows here: "never", "maybe" or "surely".
+    underflow: str = "never"
 
     def objection(self, outcome: Outcome) -> str:
         """What is wrong with the outcome, or "" when it is right."""
-        if outcome.accident is None:
-            return self.expected.objection(outcome.answer)
-        detail = ": ".join(filter(None, [outcome.error, outcome.message]))
-        return f"{outcome.accident.value} ({detail})" if detail else outcome.accident.value
+        return outcome.objection or self.expected.objection(outcome.answer)
 
 
 @dataclass(frozen=True)

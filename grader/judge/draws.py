@@ -129,7 +129,11 @@ class _Bins:
 
     def __init__(self, edges: list[float], below_edge: list[float], wording: str) -> None:
         self._edges = edges
-        bounds = [f"under {edges[0]}", *map("{} to {}".format, edges, edges[1:]), f"over {edges[-1]}"]
+        bounds = [
+            f"under {edges[0]}",
+            *map("{} to {}".format, edges, edges[1:]),
+            f"over {edges[-1]}",
+        ]
         self._names = [wording.format(bound) for bound in bounds]
         shares = [high - low for low, high in zip([0.0, *below_edge], [*below_edge, 1.0])]
         self.odds = dict(zip(self._names, shares))

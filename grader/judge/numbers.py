@@ -56,12 +56,17 @@ class Table:
     # A backward table is filled from its end, so that is where an error first shows.
     from_end: bool = False
 
-    def objection(self, answer: Any) -> str:
+    def misshapen(self, answer: Any) -> str:
         if not isinstance(answer, dict) or answer.keys() != self.value.keys():
             return f"the answer should be a dict with the keys {brief(list(self.value))}"
         for state, row in self.value.items():
             if not isinstance(answer[state], list) or len(answer[state]) != len(row):
                 return f"the entry for {state!r} should be a list of {len(row)} numbers"
+        return ""
+
+    def objection(self, answer: Any) -> str:
+        if objection := self.misshapen(answer):
+            return objection
         cell = self.first_wrong_cell(answer)
         if cell is None:
             return ""
@@ -123,7 +128,9 @@ def _compare(actual: Any, expected: Any, place: str) -> str:
     nested = any(isinstance(entry, dict) for entry in expected.values())
     zero: Any = {} if nested else 0.0
     for key in {**expected, **actual}:
-        objection = _compare(actual.get(key, zero), expected.get(key, zero), f"{place}[{brief(key)}]")
+        objection = _compare(
+            actual.get(key, zero), expected.get(key, zero), f"{place}[{brief(key)}]"
+        )
         if objection:
             return objection
     return ""

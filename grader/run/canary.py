@@ -43,7 +43,9 @@ def find_breach(open_session: Callable[[Program], Session]) -> str:
         canary.parent.chmod(0o777)
         listener.bind(("127.0.0.1", 0))
         arguments = {"canary": str(canary), "port": listener.getsockname()[1]}
-        works, *forbidden = (Call(f"Canary.{name}", {}, arguments) for name in ["works", *_FORBIDDEN])
+        works, *forbidden = (
+            Call(f"Canary.{name}", {}, arguments) for name in ["works", *_FORBIDDEN]
+        )
         outcomes = open_session(program).run([[works, *forbidden]])
     if outcomes[works].accident:
         return f"the standard library cannot be imported ({outcomes[works].message})"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import select
 import socket
 import subprocess
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
@@ -25,7 +26,7 @@ class ForkServer:
         with theirs:
             self._process = subprocess.Popen(
                 command,
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
                 cwd="/",
@@ -33,6 +34,7 @@ class ForkServer:
                 start_new_session=True,
             )
         self._ready = False
+        self._closing = threading.Lock()
 
     def launch(self, job: bytes, release: Callable[[ForkServer], None]) -> ForkedProcess:
         """`release` is given this server once it is free again."""
@@ -60,10 +62,11 @@ class ForkServer:
     def close(self) -> str:
         """End the server, and its child with it. Gives the last line of its complaint, if any."""
         self._process.kill()
-        self._control.close()
-        if self._process.stderr is None or self._process.stderr.closed:
-            return ""
-        complaint = self._process.communicate()[1].decode(errors="replace")
+        with self._closing:
+            if self._control.fileno() < 0:
+                return ""
+            self._control.close()
+            complaint = self._process.communicate()[1].decode(errors="replace")
         return complaint.strip().rpartition("\n")[2]
 
 

@@ -38,6 +38,7 @@ def _link(source: str, target: str) -> None:
     details = os.stat(source)
     if details.st_mode & 0o006 == 0o004 and details.st_uid == 0:
         with suppress(OSError):
-            return os.link(os.path.realpath(source), target)
+            os.link(os.path.realpath(source), target)
+            return
     shutil.copy2(source, target)
     os.chmod(target, 0o555)

@@ -49,9 +49,10 @@ def find_program(files: Mapping[str, str], wanted: list[WantedClass]) -> Program
         elif path.lower().endswith(CODE_ENDINGS):
             sources[path] = [(path, text)]
     texts = {path: "\n".join(text for _, text in cells) for path, cells in sources.items()}
-    entries = {each.name: path for each in wanted if (path := _choose(each, texts))}
+    entries = {each.name: chosen for each in wanted if (chosen := _choose(each, texts))}
     if unreadable and any(
-        each.name not in entries or _is_untouched(each, texts[entries[each.name]]) for each in wanted
+        each.name not in entries or _is_untouched(each, texts[entries[each.name]])
+        for each in wanted
     ):
         raise UngradableError(f"{unreadable[0]} is damaged: it is not a notebook that can be read.")
     return Program(_with_import_names(sources, entries), entries)
@@ -82,7 +83,9 @@ def _is_untouched(wanted: WantedClass, text: str) -> bool:
     # A method may also be filled in from outside the class, as is common in a notebook.
     if re.search(rf"^{wanted.name}\.\w+ *=", text, re.MULTILINE):
         return False
-    body = re.split(r"(?m)^class ", _DOCSTRING.sub("", text).partition(f"class {wanted.name}")[2])[0]
+    body = re.split(r"(?m)^class ", _DOCSTRING.sub("", text).partition(f"class {wanted.name}")[2])[
+        0
+    ]
     return set(wanted.methods) <= set(_STUB.findall(body))
 
 

@@ -44,7 +44,10 @@ class Runner:
         self._idle: dict[frozenset[str], list[ForkServer]] = defaultdict(list)
         self._settings: dict[str, Any] = {"method": method}
         if method == "landlock":
-            self._settings |= {"readable": interpreter.readable(), "libraries": interpreter.libraries()}
+            self._settings |= {
+                "readable": interpreter.readable(),
+                "libraries": interpreter.libraries(),
+            }
 
     def session(self, program: Program, limits: Limits) -> Session:
         texts = (text for cells in program.sources.values() for _, text in cells)

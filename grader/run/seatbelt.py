@@ -26,13 +26,17 @@ def profile(python: str) -> str:
     packages = [child.parent, interpreter.GRADER]
     ours = [str(child), *(str(folder / "__init__.py") for folder in packages)]
     readable = [*interpreter.readable(), *programs, *ours, *_SYSTEM, *_DEVICES]
-    listable = ["/", os.path.dirname(os.__file__), *map(str, [*packages, interpreter.GRADER.parent])]
+    listable = [
+        "/",
+        os.path.dirname(os.__file__),
+        *map(str, [*packages, interpreter.GRADER.parent]),
+    ]
     return "\n".join(
         [
             "(version 1)",
             "(deny default)",
-            "(allow sysctl-read (sysctl-name-prefix \"hw.\") (sysctl-name-prefix \"kern.os\")"
-            " (sysctl-name \"kern.hostname\" \"kern.version\"))",
+            '(allow sysctl-read (sysctl-name-prefix "hw.") (sysctl-name-prefix "kern.os")'
+            ' (sysctl-name "kern.hostname" "kern.version"))',
             "(allow file-read-metadata)",
             f"(allow process-exec {_filters('subpath', programs)})",
             f"(allow file-read* file-map-executable {_filters('subpath', readable)})",

@@ -123,7 +123,9 @@ class Session:
             status = process.stop(ended=reader.ended)
         if stop and (phase == "starting" or status == -_SIGKILL):
             raise GraderError("The student's process did not start, or was killed from outside.")
-        if stop and phase == "loading" and (not place or reader.overdrawn is whole):
+        if reader.overdrawn is whole:
+            place = ""
+        if stop and phase == "loading" and not place:
             raise UngradableError("Its top-level code could not be loaded within the limits.")
         if stop and status is not None:
             stop = Outcome(accident=Accident.CRASH, message=_ending(status))
@@ -185,10 +187,7 @@ def _pack(call: Call) -> bytes:
 def _read_outcome(content: Any) -> Outcome:
     try:
         accident = Accident[content["accident"]] if "accident" in content else None
-        texts = {
-            name: _text(content.get(name, ""))
-            for name in ("error", "message", "traceback")
-        }
+        texts = {name: _text(content.get(name, "")) for name in ("error", "message", "traceback")}
         return Outcome(content.get("answer"), accident, **texts)
     except (KeyError, TypeError, AttributeError):
         raise _StopError(Accident.CRASH) from None

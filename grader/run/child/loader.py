@@ -4,7 +4,6 @@ A statement that fails is passed over, so demonstration code and missing imports
 """
 
 from __future__ import annotations
-
 import __future__
 
 import ast
@@ -81,7 +80,9 @@ class Loader:
         return {"error": type(error).__name__, "message": message, "traceback": traceback}
 
     def _line(self, label: str, number: int) -> str:
-        return "".join(self._texts[label].split("\n")[number - 1 : number]).strip()[:LONGEST_MESSAGE]
+        return "".join(self._texts[label].split("\n")[number - 1 : number]).strip()[
+            :LONGEST_MESSAGE
+        ]
 
     def _load(self, path: str, module: ModuleType | None = None) -> None:
         if module is None:

@@ -12,7 +12,9 @@ from collections.abc import Callable, Iterator
 
 MOST_REPAIRS = 200
 
-_MAGIC = re.compile(r"^([ \t]*)(?:%{1,2}[A-Za-z]|!(?!=)|\w+ *= *[!%]|\?|[\w.]+\?+$).*", re.MULTILINE)
+_MAGIC = re.compile(
+    r"^([ \t]*)(?:%{1,2}[A-Za-z]|!(?!=)|\w+ *= *[!%]|\?|[\w.]+\?+$).*", re.MULTILINE
+)
 _FUNCTION = re.compile(r"\s*def\s+(\w+)")
 _METHOD = re.compile(r"\s*def\s+\w+\s*\(?\s*(self|cls)\b")
 _CLASS = re.compile(r"class\s+(\w+)")
@@ -97,7 +99,8 @@ def _stub_broken_functions(lines: list[str], report: Report) -> None:
             and _indent(lines[number]) <= _indent(margin)
             and not lines[number].lstrip().startswith(")")
             and not (method_follows and _indent(lines[number]) < _indent(margin))
-        ][:MOST_REPAIRS] + [stop]
+        ]
+        ends = [*ends[:MOST_REPAIRS], stop]
         errors = [_error(opening + lines[first:end]) for end in ends]
         if errors[0] is None or None in errors:
             continue

@@ -1,0 +1,158 @@
+"""An assignment: a folder with an assignment.toml and the files that it names."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from grader.assignment.fasta import Record, read_fasta
+from grader.assignment.models import ASSIGNMENTS, Model, load_model
+from grader.assignment.schema import AssignmentFile
+from grader.assignment.settings import convert, read_settings
+from grader.errors import InputError, suggest
+from grader.files.text import decode
+
+FILE_NAME = "assignment.toml"
+TEMPLATE = ASSIGNMENTS.parent / "student_template"
+
+_LIBRARY_FILES = ASSIGNMENTS / "sequences"
+
+
+@dataclass(frozen=True)
+class Assignment:
+    folder: Path
+    settings: AssignmentFile
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def points(self) -> dict[str, float]:
+        return {name: task.points for name, task in self.settings.tasks.items()}
+
+    def error(self, key: str, problem: str) -> InputError:
+        return InputError(f"{self.folder / FILE_NAME}: {key}: {problem}")
+
+    @cached_property
+    def models(self) -> dict[str, Model]:
+        """Every model that a group names, under that name."""
+        models = {}
+        for name, group in self.settings.groups.items():
+            for model in [*group.models, *(example.model for example in group.examples)]:
+                try:
+                    if model not in models:
+                        models[model] = load_model(model, self.folder)
+                except InputError as error:
+                    raise self.error(f"groups.{name}.models", str(error)) from error
+        return models
+
+    @cached_property
+    def fasta(self) -> dict[str, list[Record]]:
+        """The records of every FASTA file that a group names, under that name."""
+        groups = self.settings.groups.values()
+        names = dict.fromkeys(name for group in groups for name in [*group.fasta, *group.excerpts])
+        return {name: list(read_fasta(self.find(name))) for name in names}
+
+    def find(self, name: str) -> Path:
+        """A file of the folder or, failing that, one of the sequence files that we ship."""
+        for folder in (self.folder, _LIBRARY_FILES):
+            if (folder / name).is_file():
+                return folder / name
+        present = [path.name for path in [*self.folder.iterdir(), *_LIBRARY_FILES.glob("*.fa*")]]
+        raise self.error("groups", f"there is no file '{name}'. {suggest(name, present)}")
+
+    @cached_property
+    def stubs(self) -> dict[str, str]:
+        """The template's files. The instructor's own stubs join or replace ours."""
+        return _python_files(TEMPLATE) | _python_files(self.folder / "stubs")
+
+    @cached_property
+    def solution(self) -> dict[str, str]:
+        """The instructor's solution to methods of their own."""
+        return _python_files(self.folder / "solution")
+
+    @cached_property
+    def class_files(self) -> dict[str, str]:
+        """For each graded class, the template's file that holds it."""
+        files = {
+            name: file
+            for file, text in self.stubs.items()
+            for name in re.findall(r"(?m)^class (\w+)", text)
+        }
+        graded = {}
+        for task in self.settings.tasks:
+            name, _, method = task.partition(".")
+            if name not in files or f"def {method}(" not in self.stubs[files[name]]:
+                raise self.error(f'tasks."{task}"', f"no file in stubs/ has {name} with {method}.")
+            graded[name] = files[name]
+        return graded
+
+    @cached_property
+    def content_hash(self) -> str:
+        """Of all that decides an earned score, whatever the files' layout and line ends."""
+        settings = msgspec.structs.replace(self.settings, late=None, title="")
+        content = msgspec.json.encode([settings, self.models, self.fasta, self.solution])
+        return hashlib.sha256(content).hexdigest()
+
+
+def builtin_assignments() -> dict[str, Path]:
+    return {path.parent.name: path.parent for path in sorted(ASSIGNMENTS.glob(f"*/{FILE_NAME}"))}
+
+
+def load_assignment(name_or_folder: str | Path) -> Assignment:
+    folder = _find(name_or_folder)
+    settings = read_with_base(folder)
+    if isinstance(settings.get("tasks"), dict):
+        settings["tasks"] = _task_tables(settings["tasks"])
+    return Assignment(folder, convert(settings, AssignmentFile, source=folder / FILE_NAME))
+
+
+def read_with_base(folder: Path) -> dict[str, Any]:
+    """`based_on` names a built-in assignment that supplies each key which the file leaves out."""
+    settings = read_settings(folder / FILE_NAME)
+    base, builtin = settings.pop("based_on", None), builtin_assignments()
+    if base is None:
+        return settings
+    if str(base) not in builtin:
+        raise InputError(f"{folder / FILE_NAME}: based_on: {suggest(str(base), builtin)}")
+    return read_with_base(builtin[base]) | settings
+
+
+def _find(name_or_folder: str | Path) -> Path:
+    path, builtin = Path(name_or_folder), builtin_assignments()
+    folder = path.parent if path.name == FILE_NAME else path
+    if (folder / FILE_NAME).is_file():
+        return folder.resolve()
+    if str(path) in builtin:
+        return builtin[str(path)]
+    if folder.is_dir():
+        raise InputError(f"{folder} has no {FILE_NAME}. `grader new NAME` makes an assignment.")
+    raise InputError(
+        f"'{path}' is neither a folder nor a built-in assignment. {suggest(path.name, builtin)}"
+    )
+
+
+def _task_tables(tasks: dict[str, Any]) -> dict[str, Any]:
+    """TOML reads an unquoted HMM.viterbi as a table in a table. A bare number is the points."""
+    flat: dict[str, Any] = {}
+    for name, value in tasks.items():
+        if "." not in name and isinstance(value, dict) and "points" not in value:
+            flat |= {f"{name}.{method}": entry for method, entry in value.items()}
+        else:
+            flat[name] = value
+    return {
+        name: each if isinstance(each, dict) else {"points": each} for name, each in flat.items()
+    }
+
+
+def _python_files(folder: Path) -> dict[str, str]:
+    return {
+        path.name: decode(path.read_bytes()).replace("\r\n", "\n")
+        for path in sorted(folder.glob("[!.]*.py"))
+        if path.name != "__init__.py"
+    }

@@ -1,0 +1,56 @@
+"""Every method that can be graded: where its calls and its right answers come from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from grader.cases import answers, calls, process_calls
+from grader.cases.answers import equilibrium, of_kind
+from grader.cases.material import Material
+from grader.judge.case import Call, Expected
+
+
+@dataclass(frozen=True)
+class Method:
+    calls: Callable[[str, Material], calls.Calls]
+    expect: Callable[[Call], Expected]
+    builds_on: tuple[str, ...] = ()
+
+
+_LOGARITHM, _NUMBER, _MODEL = of_kind("logarithm"), of_kind("number"), of_kind("model")
+_PASSES = ("HMM.forward", "HMM.backward", "HMM.log_likelihood")
+_STATIONARY = "MarkovChain.stationary"
+
+METHODS = {
+    "MarkovChain.probability": Method(calls.of_sequences, answers.probability),
+    "MarkovChain.log_probability": Method(calls.of_sequences, _LOGARITHM),
+    "MarkovChain.log_odds": Method(calls.of_log_odds, _LOGARITHM, ("MarkovChain.log_probability",)),
+    "MarkovChain.sample": Method(calls.of_sampling, answers.draws),
+    "MarkovChain.from_sequences": Method(calls.of_counting, _MODEL),
+    _STATIONARY: Method(calls.of_equilibrium, equilibrium("probabilities")),
+    "MarkovChain.time_reversed": Method(calls.of_equilibrium, equilibrium("model"), (_STATIONARY,)),
+    "MarkovChain.is_reversible": Method(
+        calls.of_equilibrium, equilibrium("exact"), (_STATIONARY, "MarkovChain.time_reversed")
+    ),
+    "HMM.joint_probability": Method(calls.of_paths, answers.probability),
+    "HMM.log_joint": Method(calls.of_paths, _LOGARITHM),
+    "HMM.viterbi": Method(calls.of_decoding, answers.best_path),
+    "HMM.sample": Method(calls.of_sampling, answers.draws),
+    "HMM.log_likelihood": Method(calls.of_sequences, _LOGARITHM, ("HMM.forward",)),
+    "HMM.forward": Method(calls.of_sequences, of_kind("log_table")),
+    "HMM.backward": Method(calls.of_sequences, of_kind("backward_table")),
+    "HMM.posterior": Method(calls.of_sequences, of_kind("probability_table"), _PASSES),
+    "HMM.from_labelled": Method(calls.of_counting, _MODEL),
+    "HMM.baum_welch": Method(calls.of_training, _MODEL, _PASSES),
+    "HMM.viterbi_training": Method(
+        calls.of_training, answers.viterbi_training, ("HMM.viterbi", "HMM.from_labelled")
+    ),
+    "AR1.kernel_density": Method(process_calls.of_kernel, _NUMBER),
+    "AR1.stationary_variance": Method(process_calls.of_ar1, _NUMBER),
+    "AR1.variance_of_mean": Method(process_calls.of_means, _NUMBER, ("AR1.stationary_variance",)),
+    "AR1.sample": Method(process_calls.of_ar1_sampling, answers.draws),
+    "ContinuousChain.stationary": Method(process_calls.of_rates, of_kind("probabilities")),
+    "ContinuousChain.transition_probabilities": Method(
+        process_calls.of_times, of_kind("probabilities")
+    ),
+    "ContinuousChain.sample": Method(process_calls.of_jumps, answers.draws),
+}

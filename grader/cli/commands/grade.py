@@ -1,0 +1,34 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from grader.cli import options
+
+
+@click.command("grade")
+@click.argument("assignment")
+@click.argument("submissions", type=options.PATH)
+@click.option("--out", type=options.PATH, metavar="DIR", help="Write results and reports here.")
+@click.option("--sequences", type=options.PATH, metavar="FASTA", help="Also test on these.")
+@click.option("--roster", type=options.PATH, metavar="CSV", help="List who handed in nothing.")
+@click.option("--student", metavar="ID", help="Show this student's failures in full.")
+@click.option("--format", "style", default="simple", help="Table format: github, latex, ...")
+@options.jobs
+@options.isolation
+def command(
+    assignment: str, submissions: Path, student: str | None, style: str, **settings: Any
+) -> None:
+    """Grade a class and print its score tables.
+
+    ASSIGNMENT is a built-in name or a folder. SUBMISSIONS is a platform's download, a folder or
+    zip with a folder or file for each student, or one student's work.
+    """
+    from grader.grading.course import grade
+    from grader.grading.printout import check_style, printout, require_complete
+
+    check_style(style)
+    with options.progress_bar("Grading") as progress:
+        saved = grade(assignment, submissions, progress=progress, **settings)
+    click.echo(printout(saved, student, style, settings["out"]))
+    require_complete(saved.results)

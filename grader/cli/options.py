@@ -1,0 +1,39 @@
+"""What several commands share."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+PATH = click.Path(path_type=Path)
+
+isolation = click.option(
+    "--isolation/--no-isolation",
+    "isolate",
+    default=True,
+    help="Without isolation the code runs with all your rights. Only for code that you trust.",
+)
+jobs = click.option(
+    "--jobs", type=click.IntRange(1, 256), metavar="N", help="Run N at once. [default: all cores]"
+)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Shown on a terminal only."""
+    with ExitStack() as stack:
+        bars: list[Any] = []
+
+        def advance(done: int, total: int) -> None:
+            if not bars:
+                hidden = total == 1 or not sys.stderr.isatty()
+                bar: Any = click.progressbar(
+                    length=total, label=label, show_pos=True, file=sys.stderr, hidden=hidden
+                )
+                bars.append(stack.enter_context(bar))
+            bars[0].update(1)
+
+        yield advance

@@ -1,0 +1,114 @@
+"""The smallest input that shows each mistake, found within a fixed number of calls."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import chain, islice
+from typing import TypeVar
+
+from grader.cases.bank import CaseBank
+from grader.diagnose.matching import MUTATES, Explanation
+from grader.diagnose.suspects import Imitation
+from grader.diagnose.symptoms import SYMPTOMS
+from grader.judge.case import Accident, Call, Case, Outcome, Task, Verdict, judge
+
+LENGTHS = (1, 2, 3, 4, 5, 6, 7, 8, 12, 20, 50, 120, 300, 450, 600, 1000, 2000)
+ROUNDS = (4, 40, 300)  # calls for one example, in each of up to three fresh processes
+WINDOWS = 25  # pieces of a graded sequence, for each size
+
+Key = TypeVar("Key", bound=Hashable)
+Run = Callable[[Sequence[Sequence[Call]]], Mapping[Call, Outcome]]
+
+
+@dataclass(frozen=True)
+class Search:
+    """Cases to try, smallest first, and which failures show what is looked for."""
+
+    candidates: Iterator[Case]
+    shows: Callable[[Verdict], bool] = lambda verdict: True
+
+
+class Probes:
+    """One task's ladder of cases that may be shown. Rungs are built when first climbed."""
+
+    def __init__(self, bank: CaseBank, task: Task) -> None:
+        self._bank = bank
+        self._task = task
+        self._longest = max(case.call.length for case in task.cases)
+        self._rung = cache(self._build_rung)
+        hidden = (case for group in task.groups if group.hidden for case in group.cases)
+        self._hidden = {_identity(case.call) for case in hidden if case.call.length <= 20}
+
+    def for_mistake(self, mistake: str, explanation: Explanation) -> Search:
+        suspect = explanation.suspect
+        if isinstance(suspect, Imitation) and mistake in suspect.mistakes:
+            alone = suspect.alone.get(mistake, suspect)
+            return Search(c for c in self._ladder() if alone.predict(c) not in (None, c.expected))
+        if mistake == MUTATES:
+            return Search(self._ladder(), lambda v: v.outcome.accident is Accident.CHANGED_MODEL)
+        symptom = SYMPTOMS[mistake]
+        return Search(
+            filter(symptom.exposed, self._ladder()),
+            lambda v: symptom.looks_like(v.case, v.outcome, v.case.expected),
+        )
+
+    def for_anything(self) -> Search:
+        return Search(self._ladder())
+
+    def within(self, failed: Sequence[Case]) -> Search:
+        """For a failure that no probe shows: pieces of a case that failed, then the case itself
+        if it is not a hidden one."""
+        public = [case for group in self._task.groups if not group.hidden for case in group.cases]
+        shown = sorted(set(failed) & set(public), key=public.index)[:1]
+        return Search(chain(self._pieces((shown or failed)[0].call), shown))
+
+    def _pieces(self, call: Call) -> Iterator[Case]:
+        if "sequence" not in call.arguments or not self._bank.may_show(call):
+            return
+        size = 4
+        while size < call.length:
+            starts = range(0, call.length - size + 1, max((call.length - size) // WINDOWS, 1))
+            calls = [_cut(call, start, start + size) for start in starts]
+            yield from self._bank.cases(
+                each for each in calls if _identity(each) not in self._hidden
+            )
+            size *= 2
+
+    def _ladder(self) -> Iterator[Case]:
+        top = next((length for length in LENGTHS if length >= max(self._longest, 8)), LENGTHS[-1])
+        for length in LENGTHS[: LENGTHS.index(top) + 1]:
+            yield from self._rung(length)
+
+    def _build_rung(self, length: int) -> list[Case]:
+        cases = self._bank.probes(self._task.name, length)
+        return [case for case in cases if _identity(case.call) not in self._hidden]
+
+
+def _identity(call: Call) -> str:
+    return repr((call.model, call.arguments))
+
+
+def _cut(call: Call, start: int, stop: int) -> Call:
+    along = {k: v[start:stop] for k, v in call.arguments.items() if k in ("sequence", "path")}
+    return replace(call, arguments=call.arguments | along)
+
+
+def find_examples(searches: Mapping[Key, Search], run: Run) -> dict[Key, Verdict]:
+    found: dict[Key, Verdict] = {}
+    for size in ROUNDS:
+        tried = {
+            key: list(islice(search.candidates, size))
+            for key, search in searches.items()
+            if key not in found
+        }
+        # Two searches may try one case, and each needs an outcome of its own.
+        calls = {key: [replace(case.call) for case in cases] for key, cases in tried.items()}
+        outcomes = run(list(calls.values()))
+        for key, cases in tried.items():
+            verdicts = map(judge, cases, (outcomes[call] for call in calls[key]))
+            for verdict in verdicts:
+                ran = verdict.outcome.accident is not Accident.NOT_RUN
+                if ran and verdict.objection and searches[key].shows(verdict):
+                    found[key] = verdict
+                    break
+    return found

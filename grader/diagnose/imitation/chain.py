@@ -1,0 +1,223 @@
+"""A Markov chain as a careful learner would write it. A mistake replaces some of its methods."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from random import Random
+from typing import Any, ClassVar, Self
+
+Row = dict[str, float]
+Table = dict[str, Row]
+Names = Sequence[str]
+
+
+class Learner:
+    # A mistake may sit in just one of the methods that another is built from.
+    parts: ClassVar[dict[str, type]] = {}
+
+    def part(self, name: str) -> Self:
+        if name not in self.parts:
+            return self
+        twin: Self = object.__new__(self.parts[name])
+        vars(twin).update(vars(self))
+        return twin
+
+    def entry(self, row: Row, key: str) -> float:
+        return row.get(key, 0.0)
+
+    def settle(self, running: float) -> float:
+        """What is kept of a running total from one position to the next."""
+        return running
+
+    def finish(self, value: float) -> float:
+        return value
+
+    def spread(self, weights: Row) -> Row:
+        total = sum(weights.values())
+        return {key: weight / total for key, weight in weights.items()}
+
+    def draw(self, chances: Row, rng: Random) -> str:
+        return rng.choices(list(chances), list(chances.values()))[0]
+
+    def draw_count(self, length: int) -> int:
+        return length
+
+
+def product(left: Table, right: Table) -> Table:
+    return {a: {b: sum(left[a][c] * right[c][b] for c in left) for b in left} for a in left}
+
+
+def long_run(steps: Table) -> Row:
+    """Where many steps lead from an even start. A table that is not stochastic is rescaled."""
+    for _ in range(20):
+        steps = product(steps, steps)
+        scale = sum(sum(row.values()) for row in steps.values()) / len(steps)
+        steps = {a: {b: value / scale for b, value in row.items()} for a, row in steps.items()}
+    return {b: sum(row[b] for row in steps.values()) / len(steps) for b in steps}
+
+
+class MarkovChain(Learner):
+    def __init__(self, transitions: Table, start: str | None = "S", end: str | None = None) -> None:
+        self.transitions, self.start, self.end = transitions, start, end
+        self.prepare()
+
+    def prepare(self) -> None:
+        pass
+
+    @property
+    def states(self) -> list[str]:
+        return [state for state in self.transitions if state != self.start]
+
+    def first(self, state: str) -> float:
+        if self.start in self.transitions:
+            return self.entry(self.transitions[self.start], state)
+        return 1 / len(self.states)
+
+    def step(self, before: str, after: str) -> float:
+        return self.entry(self.transitions[before], after)
+
+    def last(self, state: str) -> float:
+        return 1.0 if self.end is None else self.entry(self.transitions[state], self.end)
+
+    def log(self, chance: float) -> float:
+        return math.log(chance) if chance > 0 else -math.inf
+
+    def read(self, names: Names) -> Names:
+        return names
+
+    def steps_of(self, path: Names) -> Iterable[tuple[str, str]]:
+        return pairwise(path)
+
+    def factors(self, sequence: Names) -> Iterator[list[float]]:
+        """The factors of a probability, grouped by position."""
+        yield [self.first(sequence[0])]
+        yield from ([self.step(*step)] for step in self.steps_of(self.read(sequence)))
+        yield [self.last(sequence[-1])]
+
+    def multiply(self, factors: Iterable[list[float]]) -> float:
+        total = 1.0
+        for position in factors:
+            total = self.settle(total * math.prod(position))
+        return self.finish(total)
+
+    def add_logs(self, factors: Iterable[list[float]]) -> float:
+        total = 0.0
+        for position in factors:
+            total = self.settle(total + sum(map(self.log, position)))
+        return total
+
+    def probability(self, sequence: Names) -> float:
+        return self.multiply(self.factors(sequence))
+
+    def log_probability(self, sequence: Names) -> float:
+        return self.finish(self.add_logs(self.factors(sequence)))
+
+    def log_odds(self, sequence: Names, other: Self) -> float:
+        ours, theirs = (chain.add_logs(chain.factors(sequence)) for chain in (self, other))
+        return self.finish(self.compare(ours, theirs))
+
+    def compare(self, ours: float, theirs: float) -> float:
+        return ours - theirs
+
+    def first_row(self) -> Row:
+        return self.spread({state: self.first(state) for state in self.states})
+
+    def next_row(self, state: str) -> Row:
+        ending = {self.end: self.last(state)} if self.end else {}
+        return self.spread({after: self.step(state, after) for after in self.states} | ending)
+
+    def walk(self, length: int, rng: Random) -> list[str]:
+        path: list[str] = []
+        while len(path) < self.draw_count(length):
+            state = self.draw(self.next_row(path[-1]) if path else self.first_row(), rng)
+            if state == self.end:
+                break
+            path.append(state)
+        return list(self.read(path))
+
+    def sample(self, length: int, rng: Random) -> Any:
+        return self.walk(length, rng)
+
+    def blank_steps(self, states: Names) -> Table:
+        """Zero counts for every step that counting may find."""
+        counts = {
+            state: dict.fromkeys([*states, *filter(None, [self.end])], 0.0) for state in states
+        }
+        return {self.start: dict.fromkeys(states, 0.0), **counts} if self.start else counts
+
+    def count_first(self, counts: Table, state: str, weight: float) -> None:
+        if self.start:
+            add(counts[self.start], state, weight)
+
+    def count_step(self, counts: Table, before: str, after: str, weight: float) -> None:
+        add(counts[before], after, weight)
+
+    def count_last(self, counts: Table, state: str, weight: float) -> None:
+        if self.end:
+            add(counts[state], self.end, weight)
+
+    def count_paths(self, counts: Table, paths: Sequence[Names]) -> None:
+        for path in paths:
+            self.count_first(counts, path[0], 1)
+            for step in self.steps_of(self.read(path)):
+                self.count_step(counts, *step, 1)
+            self.count_last(counts, path[-1], 1)
+
+    def pad(self, count: float, pseudocount: float) -> float:
+        return count + pseudocount
+
+    def row_total(self, name: str, counts: Table) -> float:
+        return sum(counts[name].values())
+
+    def empty_row(self, row: Row) -> Row:
+        return dict.fromkeys(row, 1 / len(row))
+
+    def estimate(self, counts: Table, pseudocount: float) -> Table:
+        padded = {
+            a: {b: self.pad(n, pseudocount) for b, n in row.items()} for a, row in counts.items()
+        }
+        return {
+            a: {b: self.finish(n / total) for b, n in row.items()} if total else self.empty_row(row)
+            for a, row in padded.items()
+            for total in [self.row_total(a, padded)]
+        }
+
+    def estimate_steps(self, counts: Table, pseudocount: float) -> Table:
+        return self.estimate(counts, pseudocount)
+
+    @classmethod
+    def from_sequences(
+        cls,
+        sequences: Sequence[Names],
+        alphabet: Names,
+        pseudocount: float = 0.0,
+        start: str | None = "S",
+    ) -> Self:
+        chain = cls({}, start)
+        counts = chain.blank_steps(alphabet)
+        chain.count_paths(counts, sequences)
+        chain.transitions = chain.estimate_steps(counts, pseudocount)
+        return chain
+
+    def stationary(self) -> Row:
+        shares = long_run({a: {b: self.step(a, b) for b in self.states} for a in self.states})
+        return {state: self.finish(share) for state, share in shares.items()}
+
+    def step_back(self, shares: Row, after: str, before: str) -> float:
+        return shares[before] * self.step(before, after) / shares[after]
+
+    def time_reversed(self) -> "MarkovChain":
+        shares = self.part("stationary").stationary()
+        table = {a: {b: self.finish(self.step_back(shares, a, b)) for b in shares} for a in shares}
+        return MarkovChain(table, None)
+
+    def is_reversible(self) -> bool:
+        shares = self.part("stationary").stationary()
+        flows = {(a, b): shares[a] * self.step(a, b) for a in shares for b in shares}
+        return all(abs(flow - flows[b, a]) < 1e-6 for (a, b), flow in flows.items())
+
+
+def add(row: Row, key: str, weight: float) -> None:
+    """Only the entries that a row of counts was given can be counted."""
+    if key in row:
+        row[key] += weight

@@ -1,0 +1,272 @@
+"""An HMM as a careful learner would write it. A mistake replaces some of its methods."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from operator import add as plus
+from random import Random
+from typing import Any, Self
+
+from .chain import MarkovChain, Names, Table, add
+
+Column = list[float]  # one value for each state
+Columns = dict[str, list[float]]
+
+TIE = 1e-9
+
+
+class HMM(MarkovChain):
+    lag = 0  # how many positions before a drawn symbol its state is
+
+    def __init__(
+        self, transitions: Table, emissions: Table, start: str | None = "S", end: str | None = None
+    ) -> None:
+        self.emissions = emissions
+        super().__init__(transitions, start, end)
+
+    def emit(self, state: str, symbol: str) -> float:
+        return self.entry(self.emissions[state], symbol)
+
+    def emit_first(self, state: str, symbol: str) -> float:
+        return self.emit(state, symbol)
+
+    def emitter(self, before: str, after: str) -> str:
+        return after
+
+    def joint_factors(self, sequence: Names, path: Names) -> Iterator[list[float]]:
+        sequence, path = self.read(sequence), self.read(path)
+        yield [self.first(path[0]), self.emit_first(path[0], sequence[0])]
+        for step, symbol in zip(self.steps_of(path), sequence[1:], strict=False):
+            yield [self.step(*step), self.emit(self.emitter(*step), symbol)]
+        yield [self.last(path[-1])]
+
+    def joint_probability(self, sequence: Names, path: Names) -> float:
+        return self.multiply(self.joint_factors(sequence, path))
+
+    def log_joint(self, sequence: Names, path: Names) -> float:
+        return self.finish(self.add_logs(self.joint_factors(sequence, path)))
+
+    def sample(self, length: int, rng: Random) -> Any:
+        path = self.walk(length, rng)
+        emitters = [*path[: self.lag], *path][: len(path)]
+        return [self.draw(self.emissions[state], rng) for state in emitters], path
+
+    def first_column(self, symbol: str) -> Column:
+        return [self.log(self.first(k)) + self.log(self.emit_first(k, symbol)) for k in self.states]
+
+    def last_column(self) -> Column:
+        return [self.log(self.last(state)) for state in self.states]
+
+    def arrivals(self) -> Callable[[str], tuple[list[Column], Column]]:
+        """For a symbol: the log of each step into each state, and of that state's emission."""
+        states = self.states
+
+        @cache
+        def of(symbol: str) -> tuple[list[Column], Column]:
+            emitted = {state: self.log(self.emit(state, symbol)) for state in states}
+            early = self.emitter("before", "after") == "before"
+            steps = [
+                [self.log(self.step(a, b)) + (emitted[a] if early else 0) for a in states]
+                for b in states
+            ]
+            return steps, [0 if early else emitted[state] for state in states]
+
+        return of
+
+    def best(self, scores: Column) -> int:
+        floor = max(scores) - TIE
+        return next(index for index, score in enumerate(scores) if score >= floor)
+
+    def maxima(self, candidates: list[Column]) -> tuple[Column, list[int]]:
+        return list(map(max, candidates)), list(map(self.best, candidates))
+
+    def final_state(self, columns: list[Column]) -> int:
+        return self.best(list(map(plus, columns[-1], self.last_column())))
+
+    def trace(self, columns: list[Column], pointers: list[list[int]]) -> list[int]:
+        path = [self.final_state(columns)]
+        for back in reversed(pointers):
+            path.append(back[path[-1]])
+        return path[::-1]
+
+    def next_column(self, scores: Column, emitted: Column) -> Column:
+        return list(map(self.settle, map(plus, scores, emitted)))
+
+    def decode(self, sequence: Names) -> list[int]:
+        arrivals = self.arrivals()
+        columns, pointers = [self.first_column(sequence[0])], []
+        for symbol in sequence[1:]:
+            steps, emitted = arrivals(symbol)
+            scores, back = self.maxima([list(map(plus, columns[-1], into)) for into in steps])
+            columns.append(self.next_column(scores, emitted))
+            pointers.append(back)
+        return self.trace(columns, pointers)
+
+    def present(self, path: list[str]) -> Any:
+        return path
+
+    def viterbi(self, sequence: Names) -> Any:
+        states = self.states
+        return self.present([states[index] for index in self.decode(self.read(sequence))])
+
+    def total(self, logs: Column) -> float:
+        top = max(logs)
+        return (
+            top + math.log(sum([math.exp(log - top) for log in logs])) if top > -math.inf else top
+        )
+
+    def sums(self, terms: list[Column]) -> Column:
+        return list(map(self.total, terms))
+
+    def forward_columns(self, sequence: Names) -> list[Column]:
+        arrivals = self.arrivals()
+        columns = [self.first_column(sequence[0])]
+        for symbol in sequence[1:]:
+            steps, emitted = arrivals(symbol)
+            scores = self.sums([list(map(plus, columns[-1], into)) for into in steps])
+            columns.append(self.next_column(scores, emitted))
+        return columns
+
+    def symbols_ahead(self, sequence: Names) -> Names:
+        return sequence[1:]
+
+    def backward_columns(self, sequence: Names) -> list[Column]:
+        arrivals = self.arrivals()
+        columns = [self.last_column()]
+        for symbol in reversed(self.symbols_ahead(sequence)):
+            steps, emitted = arrivals(symbol)
+            ahead = list(map(plus, columns[-1], emitted))
+            scores = self.sums([list(map(plus, ahead, out)) for out in zip(*steps, strict=True)])
+            columns.append(list(map(self.settle, scores)))
+        return columns[::-1]
+
+    def by_state(self, columns: list[Column]) -> Columns:
+        rows = zip(self.states, zip(*columns, strict=True), strict=True)
+        return {state: list(map(self.finish, row)) for state, row in rows}
+
+    def forward(self, sequence: Names) -> Columns:
+        return self.by_state(self.forward_columns(self.read(sequence)))
+
+    def backward(self, sequence: Names) -> Columns:
+        return self.by_state(self.backward_columns(self.read(sequence)))
+
+    def likelihood_from(self, forward: list[Column]) -> float:
+        return self.part("log_likelihood").sum_up(forward[-1])
+
+    def sum_up(self, column: Column) -> float:
+        return self.total(list(map(plus, column, self.last_column())))
+
+    def log_likelihood(self, sequence: Names) -> float:
+        forward = self.part("forward").forward_columns(self.read(sequence))
+        return self.finish(self.likelihood_from(forward))
+
+    def passes(self, sequence: Names) -> tuple[list[Column], list[Column], float]:
+        forward = self.part("forward").forward_columns(sequence)
+        backward = self.part("backward").backward_columns(sequence)
+        return forward, backward, self.likelihood_from(forward)
+
+    def shares(self, joint: Column, likelihood: float) -> Column:
+        return [math.exp(log - likelihood) for log in joint]
+
+    def occupancy(
+        self, forward: list[Column], backward: list[Column], whole: float
+    ) -> list[Column]:
+        columns = zip(forward, backward, strict=True)
+        return [self.shares(list(map(plus, *pair)), whole) for pair in columns]
+
+    def posterior(self, sequence: Names) -> Columns:
+        return self.by_state(self.occupancy(*self.passes(self.read(sequence))))
+
+    def emitted_pairs(self, sequence: Names, path: Names) -> list[tuple[str, str]]:
+        emitters = [path[0], *(self.emitter(*step) for step in self.steps_of(path))]
+        return list(zip(emitters, sequence, strict=False))
+
+    def count_labelled(
+        self, steps: Table, emitted: Table, pairs: Sequence[Sequence[Names]]
+    ) -> None:
+        self.count_paths(steps, [path for _, path in pairs])
+        for sequence, path in pairs:
+            for state, symbol in self.emitted_pairs(self.read(sequence), self.read(path)):
+                add(emitted[state], symbol, 1)
+
+    def adopt(self, steps: Table, emitted: Table, pseudocount: float) -> None:
+        self.transitions = self.estimate_steps(steps, pseudocount)
+        self.emissions = self.estimate(emitted, pseudocount)
+
+    @classmethod
+    def from_labelled(
+        cls,
+        pairs: Sequence[Sequence[Names]],
+        states: Names,
+        alphabet: Names,
+        pseudocount: float = 0.0,
+        start: str | None = "S",
+        end: str | None = None,
+    ) -> Self:
+        model = cls({}, {}, start, end)
+        steps, emitted = (
+            model.blank_steps(states),
+            {k: dict.fromkeys(alphabet, 0.0) for k in states},
+        )
+        model.count_labelled(steps, emitted, pairs)
+        model.adopt(steps, emitted, pseudocount)
+        return model
+
+    def blank_counts(self) -> tuple[Table, Table]:
+        """Zero counts for the entries that are above 0 in this model."""
+        steps = self.blank_steps(self.states)
+        for state, row in self.transitions.items():
+            steps[state] = {after: 0.0 for after in steps[state] if row.get(after)}
+        emitted = {k: {x: 0.0 for x, p in self.emissions[k].items() if p} for k in self.states}
+        return steps, emitted
+
+    def rounds(self, iterations: int) -> int:
+        return iterations
+
+    def counts_for_round(self, blank: Table, earlier: Table) -> Table:
+        return {name: dict(row) for name, row in blank.items()}
+
+    def train(
+        self, count: Callable[[Self, Table, Table], None], iterations: int, pseudocount: float
+    ) -> Self:
+        model = type(self)(self.transitions, self.emissions, self.start, self.end)
+        blanks = self.blank_counts()
+        counts = list(self.blank_counts())
+        for _ in range(self.rounds(iterations)):
+            counts = list(map(self.counts_for_round, blanks, counts))
+            count(model, *counts)
+            model.adopt(counts[0], counts[1], pseudocount)
+        return model
+
+    def viterbi_training(
+        self, sequences: Sequence[Names], iterations: int, pseudocount: float = 0.0
+    ) -> Self:
+        def count(model: Self, steps: Table, emitted: Table) -> None:
+            pairs = [(sequence, model.part("viterbi").viterbi(sequence)) for sequence in sequences]
+            model.count_labelled(steps, emitted, pairs)
+
+        return self.train(count, iterations, pseudocount)
+
+    def baum_welch(
+        self, sequences: Sequence[Names], iterations: int, pseudocount: float = 0.0
+    ) -> Self:
+        def count(model: Self, steps: Table, emitted: Table) -> None:
+            for sequence in sequences:
+                model.count_expected(steps, emitted, model.read(sequence))
+
+        return self.train(count, iterations, pseudocount)
+
+    def count_expected(self, steps: Table, emitted: Table, sequence: Names) -> None:
+        states, arrivals = self.states, self.arrivals()
+        forward, backward, whole = self.passes(sequence)
+        occupancy = self.occupancy(forward, backward, whole)
+        for index, state in enumerate(states):
+            self.count_first(steps, state, occupancy[0][index])
+            self.count_last(steps, state, occupancy[-1][index])
+            for symbol, column in zip(sequence, occupancy, strict=True):
+                add(emitted[state], symbol, column[index])
+        for symbol, behind, ahead in zip(sequence[1:], forward, backward[1:], strict=False):
+            for after, into, emission, rest in zip(states, *arrivals(symbol), ahead, strict=True):
+                for before, step, so_far in zip(states, into, behind, strict=True):
+                    share = math.exp(so_far + step + emission + rest - whole)
+                    self.count_step(steps, before, after, share)

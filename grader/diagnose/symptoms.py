@@ -1,0 +1,190 @@
+"""Mistakes that have no one wrong answer, known by where and how the code fails."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from grader.judge.case import Accident, Call, Case, Expected, Outcome, Verdict, is_unseen
+from grader.judge.numbers import Number, Table, is_number
+from grader.judge.paths import BestPath
+
+LONG = 100  # symbols
+
+
+@dataclass(frozen=True)
+class Symptom:
+    # The cases on which it can show at all.
+    exposed: Callable[[Case], bool]
+    # Whether this outcome looks like it, given the answer that was otherwise to be expected.
+    looks_like: Callable[[Case, Outcome, Expected], bool]
+    # What must hold of all the verdicts, given those that it accounts for.
+    confirmed: Callable[[Sequence[Verdict], Sequence[Verdict]], bool] = lambda verdicts, own: True
+
+
+def _raised(*errors: str) -> Callable[..., bool]:
+    return lambda case, outcome, expected=None: outcome.error in errors
+
+
+def _ran(case: Case, outcome: Outcome, expected: Expected) -> bool:
+    """It gave a wrong answer or raised, as opposed to running away."""
+    return outcome.accident in (None, Accident.ERROR) and outcome.error != "RecursionError"
+
+
+def _models(call: Call) -> list[dict[str, Any]]:
+    return list(filter(None, [call.model, call.arguments.get("other")]))
+
+
+def _rows(model: dict[str, Any]) -> list[tuple[dict[str, float], set[str]]]:
+    """Each row of a model, with the keys that it would have if it left none out."""
+    rows = []
+    for name in ("transitions", "emissions", "rates"):
+        table = [row for row in model.get(name, {}).values() if "" not in row]
+        keys = set().union(*table)
+        if name != "emissions":
+            keys |= model.get(name, {}).keys() - {model.get("start", "S")}
+        rows += [(row, keys) for row in table]
+    return rows
+
+
+@cache
+def _leaves_out_keys(case: Case) -> bool:
+    return any(row.keys() != keys for model in _models(case.call) for row, keys in _rows(model))
+
+
+@cache
+def _has_zeros(case: Case) -> bool:
+    written = any(0 in row.values() for model in _models(case.call) for row, _ in _rows(model))
+    return written or _leaves_out_keys(case) or case.call.arguments.get("pseudocount") == 0
+
+
+def _lacks_start_row(case: Case) -> bool:
+    chains = [model for model in _models(case.call) if "transitions" in model]
+    return any(model.get("start", "S") not in model["transitions"] for model in chains)
+
+
+@cache
+def _has_long_names(case: Case) -> bool:
+    names = [key for model in _models(case.call) for _, keys in _rows(model) for key in keys]
+    names += [*case.call.arguments.get("alphabet", ()), *case.call.arguments.get("states", ())]
+    ends = {model.get("end") for model in _models(case.call)}
+    return any(len(name) > 1 for name in names if name not in ends)
+
+
+def _has_one_symbol(case: Case) -> bool:
+    return 1 in map(len, case.call.sequences) or case.call.length == 1
+
+
+def _looks_underflowed(case: Case, outcome: Outcome, expected: Expected) -> bool:
+    if outcome.accident is not None or isinstance(expected, BestPath):
+        return _ran(case, outcome, expected)
+    if isinstance(expected, Number) and is_number(outcome.answer):
+        answer = outcome.answer
+        # A product may stick at the smallest float, whose logarithm is about -744.
+        return not math.isfinite(answer) or "log_odds" in case.call.task or answer > expected.value
+    return isinstance(outcome.answer, dict)
+
+
+def _underflows_wherever_it_must(verdicts: Sequence[Verdict], own: Sequence[Verdict]) -> bool:
+    return all(verdict.objection for verdict in verdicts if verdict.case.underflow == "surely")
+
+
+def _looks_floored(case: Case, outcome: Outcome, expected: Expected) -> bool:
+    answer = outcome.answer
+    if outcome.accident is not None:
+        return False
+    if isinstance(expected, Number) and is_number(answer):
+        if expected.tolerance == "relative":
+            return expected.value == 0 and 0 < answer < 1e-5
+        return math.isinf(expected.value) and math.isfinite(answer)
+    if isinstance(expected, Table):
+        return _is_floored_table(answer, expected)
+    return isinstance(expected, BestPath) and _is_forbidden(case.call, expected.read(answer))
+
+
+def _is_floored_table(answer: Any, expected: Table) -> bool:
+    try:
+        mended = {
+            state: [
+                right if right == -math.inf and value < -10 else value
+                for value, right in zip(answer[state], row)
+            ]
+            for state, row in expected.value.items()
+        }
+    except (TypeError, KeyError):
+        return False
+    return not expected.objection(mended)
+
+
+def _is_forbidden(call: Call, path: list[str] | None) -> bool:
+    model, sequence = _models(call)[0], call.arguments["sequence"]
+    steps, emissions = model["transitions"], model["emissions"]
+    if path is None or len(path) != len(sequence) or not set(path) <= emissions.keys():
+        return False
+    walk = [model.get("start", "S"), *path, *filter(None, [model.get("end")])]
+    return not (
+        all(steps[before].get(after) for before, after in zip(walk, walk[1:]) if before in steps)
+        and all(emissions[state].get(symbol) for state, symbol in zip(path, sequence))
+    )
+
+
+def _fails_all(exposed: Callable[[Case], bool]) -> Callable[..., bool]:
+    """Nearly all, since a short case may come out right by luck."""
+
+    def confirmed(verdicts: Sequence[Verdict], own: Sequence[Verdict]) -> bool:
+        failed = [bool(verdict.objection) for verdict in verdicts if exposed(verdict.case)]
+        return sum(failed) >= 0.75 * len(failed)
+
+    return confirmed
+
+
+def _knows_only_course_models(verdicts: Sequence[Verdict], own: Sequence[Verdict]) -> bool:
+    broken = {verdict.case.call.model_name for verdict in own}
+    names = {verdict.case.call.model_name for verdict in verdicts}
+    return set(filter(is_unseen, names)) <= broken != names
+
+
+def _is_log_of_zero(case: Case, outcome: Outcome, expected: Expected) -> bool:
+    complaints = ("math domain error", "expected a positive input")
+    divided = outcome.error == "ZeroDivisionError" and "log_odds" in case.call.task
+    return outcome.message.startswith(complaints) or divided
+
+
+def _is_unknown_start(case: Case, outcome: Outcome, expected: Expected) -> bool:
+    starts = [repr(model.get("start", "S")) for model in _models(case.call)]
+    return outcome.error == "KeyError" and outcome.message in starts
+
+
+def _is_unknown_key(case: Case, outcome: Outcome, expected: Expected) -> bool:
+    keys = {repr(key) for model in _models(case.call) for _, keys in _rows(model) for key in keys}
+    return outcome.error == "KeyError" and outcome.message in keys | {'""', "''"}
+
+
+def _is_long(case: Case) -> bool:
+    return case.call.length >= LONG
+
+
+SYMPTOMS = {
+    "underflow": Symptom(
+        lambda case: case.underflow != "never", _looks_underflowed, _underflows_wherever_it_must
+    ),
+    "log-zero": Symptom(_has_zeros, _is_log_of_zero),
+    "finite-floor": Symptom(_has_zeros, _looks_floored),
+    "missing-key": Symptom(_leaves_out_keys, _is_unknown_key),
+    "no-start-row": Symptom(_lacks_start_row, _is_unknown_start),
+    "length-one": Symptom(_has_one_symbol, _ran),
+    "one-letter-names": Symptom(_has_long_names, _ran, _fails_all(_has_long_names)),
+    "hard-coded-model": Symptom(
+        lambda case: True,
+        _raised("KeyError", "ValueError", "IndexError"),
+        _knows_only_course_models,
+    ),
+    "empty-row": Symptom(
+        lambda case: case.call.arguments.get("pseudocount") == 0, _raised("ZeroDivisionError")
+    ),
+    "too-deep": Symptom(_is_long, _raised("RecursionError")),
+    "too-slow": Symptom(_is_long, lambda case, outcome, _: outcome.accident is Accident.TOO_SLOW),
+}

@@ -1,0 +1,93 @@
+"""What the results say about one task of one student."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+
+from grader.diagnose.imitation.mistakes import MISTAKES
+from grader.diagnose.matching import Explanation
+from grader.feedback.failure import graded_failure
+from grader.judge.case import Case, Group, Task, Verdict
+from grader.judge.show import brief
+from grader.results.model import Failure, Finding, GroupResult, TaskResult
+from grader.score.points import Points
+
+
+def task_result(
+    task: Task,
+    verdicts: Mapping[Case, Verdict],
+    points: Points,
+    explanation: Explanation | None,
+    examples: Mapping[str | None, Failure],
+) -> TaskResult:
+    """`examples` are by mistake, with None for what no mistake explains."""
+    failed = [verdicts[case] for case in task.cases if verdicts[case].objection]
+    mistakes = sorted(explanation.mistakes) if explanation else []
+    findings = [
+        Finding(
+            mistake=name,
+            summary=f"{task.name} {MISTAKES[name].summary}.",
+            hint=MISTAKES[name].hint,
+            example=examples.get(name),
+        )
+        for name in mistakes
+    ]
+    unexplained = bool(explanation and not explanation.complete)
+    if unexplained:
+        summary = _unexplained_summary(task, failed, bool(mistakes))
+        findings.append(Finding(mistake=None, summary=summary, example=examples.get(None)))
+    return TaskResult(
+        name=task.name,
+        score=points.total,
+        earned=points.total,
+        max_score=task.points,
+        mistakes=tuple(mistakes),
+        groups=tuple(
+            _group_result(group, verdicts, score)
+            for group, score in zip(task.groups, points.groups, strict=True)
+        ),
+        findings=tuple(findings),
+        kept=_kept(mistakes, points.charged_in),
+        fingerprint=_fingerprint(failed) if unexplained and failed[0].outcome.attempted else "",
+    )
+
+
+def _group_result(group: Group, verdicts: Mapping[Case, Verdict], score: float) -> GroupResult:
+    failed = next((verdicts[case] for case in group.cases if verdicts[case].objection), None)
+    return GroupResult(
+        name=group.name,
+        title=group.title,
+        hidden=group.hidden,
+        passed=failed is None,
+        score=round(score, 6),
+        max_score=round(group.points, 6),
+        reason=_kind_of_failure(failed) if failed else "",
+        failure=graded_failure(failed) if failed and failed.outcome.attempted else None,
+    )
+
+
+def _kind_of_failure(verdict: Verdict) -> str:
+    accident = verdict.outcome.accident
+    return accident.value if accident else "it gave a wrong answer"
+
+
+def _unexplained_summary(task: Task, failed: Sequence[Verdict], partly: bool) -> str:
+    if failed[0].outcome.accident and not partly:
+        return f"{task.name}: {_kind_of_failure(failed[0])}."
+    rest = "the rest of them" if partly else "them"
+    return f"{task.name} gives wrong answers, and no mistake that we know of explains {rest}."
+
+
+def _kept(mistakes: Sequence[str], charged_in: Sequence[str]) -> str:
+    if not charged_in:
+        return ""
+    return (
+        f"Every wrong answer here comes from {' and '.join(mistakes)}, which is already charged "
+        f"in {' and '.join(charged_in)}. One mistake is charged once."
+    )
+
+
+def _fingerprint(failed: Sequence[Verdict]) -> str:
+    seen = [
+        (brief(v.case.call.arguments), v.objection, brief(v.outcome.answer)) for v in failed[:10]
+    ]
+    return hashlib.sha256(ascii((len(failed), seen)).encode()).hexdigest()[:12]

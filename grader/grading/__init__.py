@@ -1,0 +1,1 @@
+"""The steps in order: from an assignment and a download to results."""

@@ -1,0 +1,72 @@
+"""From what a marker found to a student's result. Nobody is dropped, and no fault is a zero."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from grader.assignment.assignment import Assignment
+from grader.errors import GraderError, InputError
+from grader.results.model import StudentResult, TaskResult
+from grader.run.program import UngradableError
+from grader.submissions.submission import Submission
+
+ATTEMPTS = 3  # at a student whose process the machine lost
+
+
+@dataclass(frozen=True)
+class Marks:
+    tasks: tuple[TaskResult, ...]
+    attention: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+Marker = Callable[[Submission], Marks]
+
+
+def student_result(submission: Submission, assignment: Assignment, mark: Marker) -> StudentResult:
+    ungraded = StudentResult(
+        id=submission.id,
+        name=submission.name,
+        email=submission.email,
+        status="missing" if submission.missing else "needs_review",
+        score=None,
+        earned=None,
+        max_score=sum(assignment.points.values()),
+        attention=(submission.problem,) if submission.problem else (),
+        notes=submission.notes,
+        submission_hash="" if submission.missing else submission.content_hash,
+        assignment_hash=assignment.content_hash,
+        submitted_at=submission.submitted_at,
+        marked_late=submission.marked_late,
+        origin=submission.origin,
+    )
+    if submission.missing or submission.problem:
+        return ungraded
+    try:
+        marks = _with_retries(submission, mark)
+    except UngradableError as error:
+        return replace(ungraded, attention=(str(error),))
+    except InputError:
+        raise
+    except Exception as error:
+        cause = error if isinstance(error, GraderError) else f"{type(error).__name__}: {error}"
+        fault = f"A fault of the grader, not of this work: {cause} Run the command again."
+        return replace(ungraded, attention=(fault,), grader_fault=True)
+    earned = round(sum(task.earned for task in marks.tasks), 4)
+    return replace(
+        ungraded,
+        status="graded",
+        score=earned,
+        earned=earned,
+        tasks=marks.tasks,
+        attention=marks.attention,
+        notes=(*submission.notes, *marks.notes),
+    )
+
+
+def _with_retries(submission: Submission, mark: Marker) -> Marks:
+    for _ in range(ATTEMPTS - 1):
+        try:
+            return mark(submission)
+        except GraderError:
+            continue
+    return mark(submission)
