@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
@@ -98,10 +98,10 @@ def _find(name_or_path: str, folder: Path) -> Path:
 
 
 def _read(path: Path) -> Model:
-    written = convert(read_settings(path), _ModelFile, source=path)
-    if written.start is True:
-        raise InputError(f"{path}: start: give the start state's name, or false if there is none.")
-    start = written.start or None
+    settings = read_settings(path)
+    _check_order(settings, path)
+    written = convert(settings, _ModelFile, source=path)
+    start = _start(written, path)
     transitions = _numbers(written.transitions, path, "transitions")
     emissions = None
     if written.emissions is not None:
@@ -121,9 +121,34 @@ def _read(path: Path) -> Model:
     )
 
 
+def _check_order(settings: dict[str, Any], path: Path) -> None:
+    """In TOML a key belongs to the table above it, which is easy to miss."""
+    for title in ("transitions", "emissions", "labels"):
+        table = settings.get(title)
+        for key in ("start", "end", "description", "source", "format"):
+            if isinstance(table, dict) and isinstance(table.get(key), str | int):
+                raise InputError(f"{path}: {title}.{key}: move this line above [{title}].")
+
+
+def _start(written: _ModelFile, path: Path) -> str | None:
+    if written.start is True:
+        raise InputError(f"{path}: start: give the start state's name, or false if there is none.")
+    # A mistyped name would turn the real start row into an ordinary state.
+    if written.start and written.start not in ("S", *written.transitions):
+        raise InputError(
+            f"{path}: start: '{written.start}' has no row in transitions. "
+            f"Write start = false if there is none. {suggest(written.start, written.transitions)}"
+        )
+    return written.start or None
+
+
 def _numbers(table: _WrittenTable, path: Path, key: str) -> Table:
+    if "" in table:
+        raise InputError(f"{path}: {key}: a state needs a name, and one is empty.")
     if max(len(table), len(set().union(*table.values()))) > MAX_NAMES:
-        raise InputError(f"{path}: {key}: a model may have {MAX_NAMES:,} states and symbols.")
+        raise InputError(
+            f"{path}: {key}: a model may have at most {MAX_NAMES:,} states and symbols."
+        )
     return {
         name: {to: _number(value, f"{path}: {key}.{name}.{to}") for to, value in row.items()}
         for name, row in table.items()
@@ -143,6 +168,8 @@ def _number(value: float | str, place: str) -> float:
 
 
 def _label_of_each_state(groups: dict[str, list[str]], path: Path) -> dict[str, str]:
+    if "" in groups:
+        raise InputError(f"{path}: labels: a label needs a name, and one is empty.")
     labels: dict[str, str] = {}
     for label, states in groups.items():
         for state in states:

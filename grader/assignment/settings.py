@@ -19,6 +19,10 @@ MAX_SETTINGS_BYTES = 10_000_000
 
 T = TypeVar("T")
 
+_RULES = {
+    "TOML": 'Give each key once, write .5 as 0.5, and quote text, "1/6" and keys such as "A+".',
+    "JSON": "Give each key once, use double quotes, and put no comma after a last item.",
+}
 _PLAIN_WORDS = {
     "str": "text in quotes",
     "int": "a whole number",
@@ -39,13 +43,14 @@ def read_settings(path: Path) -> dict[str, Any]:
     if len(content) > MAX_SETTINGS_BYTES:
         raise InputError(f"{path} is over {MAX_SETTINGS_BYTES:,} bytes. Is it the right file?")
     language = "JSON" if path.suffix.lower() == ".json" else "TOML"
-    text = decode(content)
+    text = re.sub(r"\r\n?", "\n", decode(content))
     try:
         if language == "TOML":
             return tomllib.loads(text)
         settings = json.loads(text, object_pairs_hook=_without_repeats)
     except ValueError as error:
-        raise InputError(f"{path} is not valid {language}: {error}.") from error
+        problem = f"{error}.{_quoted_line(text, error)} {_RULES[language]}"
+        raise InputError(f"{path} is not valid {language}: {problem}") from error
     except RecursionError as error:
         raise InputError(f"{path} is nested too deeply. Is it the right file?") from error
     if not isinstance(settings, dict):
@@ -64,6 +69,13 @@ def convert(data: object, type: type[T], *, source: Path, key: str = "") -> T:
         place, problem = _explain(data, type, key, error)
         where = f"{source}: {place}" if place else str(source)
         raise InputError(f"{where}: {problem}") from error
+
+
+def _quoted_line(text: str, error: Exception) -> str:
+    """The line that a parser names, with invisible characters spelled out."""
+    found = re.search(r"line (\d+),? column [^'\"]*$", str(error))
+    line = text.split("\n")[int(found[1]) - 1] if found else ""
+    return f" The line reads {line[:100]!r}." if line else ""
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -92,7 +104,7 @@ def _explain(data: Any, kind: Any, key: str, error: Exception) -> tuple[str, str
             unknown = [name for name in data if name not in valid]
             if unknown and option.__struct_config__.forbid_unknown_fields:
                 return _join(key, unknown[0]), f"unknown key. {suggest(unknown[0], valid)}"
-        if words := _words(option):
+        if (words := _words(option)) and str(data) not in words:  # or else only its type is wrong
             return key, f"{data!r} is not valid here. {suggest(str(data), words)}"
     return key, _in_plain_words(str(error))
 

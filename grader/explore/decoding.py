@@ -51,6 +51,9 @@ class Decoder:
             [self.labels.index(label) for label in of_states], np.min_scalar_type(len(of_states))
         )
 
+    def log_likelihood(self, piece: Piece) -> float:
+        return self._trellis(piece).log_likelihood()
+
     def decode(self, record: CutRecord) -> Decoded:
         log_likelihood, log_joint, runs = 0.0, 0.0, []
         for piece in record.pieces:

@@ -1,13 +1,18 @@
 """How probable a record is under a model, and which of two models is its likelier source."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 
+from grader.assignment.fasta import Piece
 from grader.assignment.models import Model
 from grader.errors import InputError
+from grader.explore.decoding import Decoder
 from grader.explore.sequences import CutRecord
-from reference import HMM, MarkovChain
+from reference import HMM
+from reference.counts import count_steps, log_product
+from reference.tables import Transitions
 
 MAX_SIMULATED_SYMBOLS = 200_000_000
 _ROUNDING = 1e-12  # two logarithms this close, relatively, are one number summed in two orders
@@ -32,9 +37,14 @@ class Comparison:
         return first if odds > 0 else second if odds < 0 else "tie" if odds == 0 else "neither"
 
 
-def log_probability(model: MarkovChain | HMM, record: CutRecord) -> float:
-    score = model.log_likelihood if isinstance(model, HMM) else model.log_probability
-    return sum((score(piece.sequence) for piece in record.pieces), 0.0)
+def log_probabilities(model: Model, records: Sequence[CutRecord]) -> list[float]:
+    """ln P of each record: the sum over its pieces."""
+    score = Decoder(model).log_likelihood if model.emissions else _chain_scorer(model)
+    return [sum(map(score, record.pieces), 0.0) for record in records]
+
+
+def compare(first: Model, second: Model, records: Sequence[CutRecord]) -> list[Comparison]:
+    return list(map(Comparison, *(log_probabilities(model, records) for model in (first, second))))
 
 
 def check_comparable(first: Model, second: Model) -> None:
@@ -59,11 +69,21 @@ def p_values(
             "Ask for fewer --simulations, or choose records with --record ID."
         )
 
-    def p_value(record: CutRecord) -> float:
-        best = max(log_probability(chain, record), log_probability(other, record))
-        if len(record.pieces) != 1 or best == -math.inf:
+    def p_value(record: CutRecord, comparison: Comparison) -> float:
+        if len(record.pieces) != 1 or math.isnan(comparison.log_odds):
             return math.nan
         # A seed for each record, so that its value does not depend on the others.
         return chain.log_odds_p_value(record.pieces[0].sequence, other, simulations, Random(0))
 
-    return [p_value(record) for record in records]
+    return list(map(p_value, records, compare(first, second, records)))
+
+
+def _chain_scorer(model: Model) -> Callable[[Piece], float]:
+    """`MarkovChain.log_probability` with its table read once, which halves a run of short reads."""
+    table = Transitions.read(model.transitions, model.start, model.end)
+
+    def score(piece: Piece) -> float:
+        steps = count_steps(table.states.encode(piece.sequence), len(table.states))
+        return log_product(table.matrix, steps)
+
+    return score

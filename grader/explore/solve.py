@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.assignment.models import Model, load_model
+from grader.assignment.models import load_model
 from grader.errors import InputError
 from grader.explore import answers
 from grader.explore.bed import write_bed
 from grader.explore.decoding import Decoder
 from grader.explore.figures import check_figure_name
 from grader.explore.plot import check_plot_size, draw_plot
-from grader.explore.scoring import Comparison, check_comparable, log_probability, p_values
-from grader.explore.sequences import CutRecord, read_records
+from grader.explore.scoring import check_comparable, compare, log_probabilities, p_values
+from grader.explore.sequences import read_records
 from grader.explore.text import paragraph
 from grader.reports.table import check_style
 
@@ -51,10 +51,12 @@ def solve(
     if second:
         # Two files of one name, in different folders, go by their paths.
         names = (first.name, second.name) if first.name != second.name else (model, str(against))
-        return Solution([_compare(first, second, names, records, simulations, style)], notes)
+        significance = p_values(first, second, records, simulations) if simulations else []
+        odds = compare(first, second, records)
+        table = answers.comparison_table(names, records, odds, significance, style)
+        return Solution([table], notes)
     if not first.emissions:
-        chain = first.build()
-        logs = [log_probability(chain, record) for record in records]
+        logs = log_probabilities(first, records)
         return Solution([answers.chain_table(first.name, records, logs, style)], notes)
 
     decoder = Decoder(first)
@@ -67,20 +69,6 @@ def solve(
         draw_plot(plot, first.name, decoder, results)
     tables = list(answers.hmm_tables(first.name, decoder, results, style))
     return Solution(tables, [*notes, *answers.hmm_notes(results)])
-
-
-def _compare(
-    first: Model,
-    second: Model,
-    names: tuple[str, str],
-    records: list[CutRecord],
-    simulations: int,
-    style: str,
-) -> str:
-    significance = p_values(first, second, records, simulations) if simulations else []
-    one, other = first.build(), second.build()
-    comparisons = [Comparison(log_probability(one, r), log_probability(other, r)) for r in records]
-    return answers.comparison_table(names, records, comparisons, significance, style)
 
 
 def _check_outputs(bed: Path | None, plot: Path | None, inputs: list[Path]) -> None:

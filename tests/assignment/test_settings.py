@@ -77,6 +77,8 @@ def test_files_read_the_same_as_editors_save_them(tmp_path, name, text, encoding
         ("a.toml", "a = 1\nb = \n", "not valid TOML.*line 2"),
         ("a.json", '{"a": 1,\n b}', "not valid JSON.*line 2"),
         ("a.json", '{"a": 1, "a": 2}', "'a' appears twice"),
+        ("a.toml", "a = 1\rb =\xa02", r"line 2.*reads 'b =\\xa02'"),
+        ("a.json", "```json\n{}", "reads '```json'"),
         ("a.json", "[1]", "one JSON object"),
         pytest.param("a.toml", "a = " + "[" * 5000, "nested too deeply", id="deep"),
     ],
