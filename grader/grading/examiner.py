@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -50,6 +52,17 @@ class Examiner:
             WantedClass(name, file, tuple(method for kind, _, method in tasks if kind == name))
             for name, file in self.assignment.class_files.items()
         ]
+
+    def without_hidden(self) -> "Examiner":
+        """One that runs no hidden group, so that nothing it finds can tell of them."""
+        public = copy(self)
+        public.tasks = [
+            replace(task, groups=groups)
+            for task in self.tasks
+            if (groups := tuple(group for group in task.groups if not group.hidden))
+        ]
+        public._lineups = {task.name: Lineup(task) for task in public.tasks}
+        return public
 
     def mark(self, submission: Submission) -> Marks:
         files = {path: decode(content) for path, content in submission.files.items()}
