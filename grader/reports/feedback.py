@@ -31,4 +31,5 @@ def task_text(task: TaskResult) -> str:
 def group_text(group: GroupResult) -> str:
     outcome = f"{group.title} ({words.out_of(group.score, group.max_score)})"
     reason = f": {group.reason}" if group.reason else ""
-    return prose.paragraph(outcome + reason, "passed  " if group.passed else "FAILED  ")
+    label = "passed" if group.passed else "kept" if group.score else "FAILED"
+    return prose.paragraph(outcome + reason, f"{label:8}")

@@ -24,13 +24,14 @@ def report_path(student: StudentResult) -> str:
 def student_page(results: Results, student: StudentResult) -> str:
     tasks = student.tasks if student.earned is not None else ()
     numbered = list(enumerate(tasks, 1))
-    sections = [
-        ("What to work on", [(n, task) for n, task in numbered if not summary.is_flawless(task)]),
-        ("What went well", [(n, task) for n, task in numbered if summary.is_flawless(task)]),
-    ]
     page = _environment().get_template("student.html")
     return page.render(
-        results=results, subject=words.who(student), student=student, tasks=tasks, sections=sections
+        results=results,
+        subject=words.who(student),
+        student=student,
+        tasks=tasks,
+        flawed=[(number, task) for number, task in numbered if not summary.is_flawless(task)],
+        flawless=[(number, task) for number, task in numbered if summary.is_flawless(task)],
     )
 
 
@@ -64,4 +65,5 @@ def _environment() -> Environment:
 
 
 def _spell_out_controls(value: object) -> object:
-    return printable(value) if type(value) is str and not value.isprintable() else value
+    is_plain = type(value) is not str or value.replace("\n", "").isprintable()
+    return value if is_plain else printable(str(value))

@@ -77,10 +77,13 @@ def _paths_text(paths: Alignment, owner: str) -> str:
     difference = paths.first_difference - paths.first_position
     columns = range(len(rows[0][1]))
     while True:
-        marks = ["", *("^" if column == difference else "" for column in columns)]
+        marks = [
+            f"position {paths.first_difference}",
+            *("^" if column == difference else "" for column in columns),
+        ]
         cells = [[label, *(row[column] for column in columns)] for label, row in rows]
         text = table([*cells, marks], [], "plain")
         if len(columns) < 2 or max(map(len, text.split("\n"))) <= WIDTH:
-            return f"The paths first differ at position {paths.first_difference}:\n{text.rstrip()}"
+            return text.rstrip()
         far_on_left = difference - columns[0] > columns[-1] - difference
         columns = columns[1:] if far_on_left else columns[:-1]

@@ -66,7 +66,7 @@ def _choose(
         return old
     new = replace(new, name=new.name or old.name, email=new.email or old.email)
     if new.grader_fault and old.earned is not None:
-        return _flagged(old, _KEPT_AFTER_FAULT)
+        return _flagged(replace(old, grader_fault=True), _KEPT_AFTER_FAULT)
     if old.submission_hash != new.submission_hash and _is_older(new, old, late):
         return _flagged(old, _KEPT_LATER_ATTEMPT)
     if by_hand and new.submitted_at is None and not new.marked_late:

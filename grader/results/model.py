@@ -105,6 +105,7 @@ class StudentResult:
     # Harmless things to tell the student, such as a top-level statement that was skipped.
     notes: tuple[str, ...] = ()
     # A fault of the grader, not of the submission, left this student ungraded.
+    # In a results folder, such a student keeps any score from an earlier run.
     grader_fault: bool = False
     submission_hash: str = ""
     assignment_hash: str = ""

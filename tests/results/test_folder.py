@@ -74,6 +74,7 @@ def test_what_never_replaces_a_grade(out, entry):
     save(out, graded("a", submitted_at=datetime(2027, 3, 2)))
     (student,) = save(out, entry).results.students
     assert (student.status, student.score) == ("graded", 100)
+    assert student.grader_fault == entry.grader_fault
 
 
 def test_an_absentee_who_turns_up_under_a_platform_id_is_listed_once(out):
