@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 import sysconfig
 from collections.abc import Collection, Iterable
@@ -24,7 +25,9 @@ _NOT_LIBRARY = ("site-packages", "dist-packages", "test", "idlelib", "ensurepip"
 
 
 def packages_named_in(texts: Iterable[str]) -> frozenset[str]:
-    return frozenset(package for text in texts for package in PACKAGES if package in text)
+    # "Biology" in a comment must not load Biopython.
+    mentions = ((package, text) for text in texts for package in PACKAGES if package in text)
+    return frozenset(package for package, text in mentions if re.search(rf"{package}\b", text))
 
 
 @cache
