@@ -51,6 +51,7 @@ class Accident(Enum):
 
     ABSENT = "the method was not found"
     NOT_WRITTEN = "the method is not written yet"
+    BLANK = "an answer is left blank"
     ERROR = "it raised an exception"
     TOO_SLOW = "it ran past the time limit"
     ASLEEP = "it slept or waited past the time limit"
@@ -79,7 +80,7 @@ class Outcome:
 
     @property
     def attempted(self) -> bool:
-        return self.accident not in (Accident.ABSENT, Accident.NOT_WRITTEN)
+        return self.accident not in (Accident.ABSENT, Accident.NOT_WRITTEN, Accident.BLANK)
 
 
 class Expected(Protocol):
