@@ -9,13 +9,13 @@ from typing import Self
 import numpy as np
 
 from reference.counts import count_steps, fit_transitions, log_product, open_transitions, product
-from reference.display import html_tables
 from reference.equilibrium import stationary_distribution
 from reference.model import Model
 from reference.tables import (
     Floats,
     Table,
     check_count,
+    check_number,
     state_names,
     symbol_names,
     to_table,
@@ -28,7 +28,8 @@ class MarkovChain(Model):
     """`transitions[a][b]` is the chance that b follows a. A missing key is 0."""
 
     def __init__(self, transitions: Table, start: str | None = "S", end: str | None = None) -> None:
-        super().__init__(transitions, start, end)
+        self.transitions = transitions
+        self.start, self.end = start, end
         self._read_transitions()
 
     @property
@@ -95,6 +96,7 @@ class MarkovChain(Model):
         start: str | None = "S",
     ) -> Self:
         """a(s, t) = (steps from s to t + pseudocount) / the total of its row."""
+        check_number(pseudocount, "pseudocount")
         pattern = open_transitions(state_names(alphabet, start, None), start, None)
         counts = np.zeros_like(pattern.matrix)
         for codes in symbol_names(pattern.states.names).encode_each(sequences):
@@ -123,9 +125,6 @@ class MarkovChain(Model):
 
     def __repr__(self) -> str:
         return f"MarkovChain({self.transitions!r}, start={self.start!r}, end={self.end!r})"
-
-    def _repr_html_(self) -> str:
-        return html_tables(transitions=self.transitions)
 
     def _factors(self, sequence: Iterable[str]) -> tuple[Floats, Floats]:
         """The transition probabilities, and how often the sequence uses each."""

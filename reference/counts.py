@@ -1,12 +1,11 @@
 """How often a path uses each entry of a table: enough to score the path, or to fit the table."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
 from reference.names import BLOCK, Codes, Names
-from reference.tables import Emissions, Floats, Transitions, check_number, ln
+from reference.tables import Emissions, Floats, Transitions, ln
 
 
 def count_steps(path: Codes, states: int) -> Floats:
@@ -58,11 +57,11 @@ def open_transitions(states: Names, start: str | None, end: str | None) -> Trans
 
 def fit_transitions(pattern: Transitions, counts: Floats, pseudocount: float) -> Transitions:
     columns = slice(-1) if pattern.end is None else slice(None)
-    matrix = np.ones_like(counts)
+    matrix = np.ones(counts.shape)
     matrix[:, columns] = _frequencies(pattern.matrix[:, columns], counts[:, columns], pseudocount)
     if pattern.start is None:  # There is no row to keep an estimate in.
         matrix[-1, :-1] = 1 / len(pattern.states)
-    return replace(pattern, matrix=matrix)
+    return pattern.with_matrix(matrix)
 
 
 def fit_hmm(
@@ -72,7 +71,7 @@ def fit_hmm(
     pseudocount: float,
 ) -> tuple[Transitions, Emissions]:
     """Estimate both tables from each sequence's counts, keeping the zeros of the tables given."""
-    steps, emitted = np.zeros_like(transitions.matrix), np.zeros_like(emissions.matrix)
+    steps, emitted = np.zeros(transitions.matrix.shape), np.zeros(emissions.matrix.shape)
     finished = 0
     try:
         for more_steps, more_emitted in counts:
@@ -83,15 +82,17 @@ def fit_hmm(
         raise ValueError(f"sequence {finished + 1}: {error}") from None
     return (
         fit_transitions(transitions, steps, pseudocount),
-        replace(emissions, matrix=_frequencies(emissions.matrix, emitted, pseudocount)),
+        Emissions(emissions.symbols, _frequencies(emissions.matrix, emitted, pseudocount)),
     )
 
 
 def _frequencies(pattern: Floats, counts: Floats, pseudocount: float) -> Floats:
     """Each count over its row's total. A row with no counts is uniform where `pattern` allows."""
-    check_number(pseudocount, "pseudocount")
     allowed = pattern > 0
     weights = (counts + float(pseudocount)) * allowed
-    weights = np.where(weights.any(axis=1, keepdims=True), weights, allowed)
-    frequencies: Floats = weights / weights.sum(axis=1, keepdims=True)
+    totals = weights.sum(axis=1, keepdims=True)
+    if not totals.all():
+        weights = np.where(totals, weights, allowed)
+        totals = weights.sum(axis=1, keepdims=True)
+    frequencies: Floats = weights / totals
     return frequencies

@@ -1,21 +1,17 @@
 """A model's tables, for a notebook."""
 
+from collections.abc import Iterable
+
 from reference.tables import Table
 
 
-def html_tables(**tables: Table) -> str:
-    return "\n".join(_html_table(title, table) for title, table in tables.items())
-
-
-def _html_table(title: str, table: Table) -> str:
+def html_table(title: str, table: Table, columns: Iterable[str]) -> str:
+    """The table as a matrix. tabulate escapes the names."""
     from tabulate import tabulate
 
-    columns = list(dict.fromkeys(column for row in table.values() for column in row))
-    if set(columns) & set(table) and title != "emissions":
-        columns.sort(key=lambda name: list(table).index(name) if name in table else len(table))
+    columns = list(columns)
     rows = [
         [name, *(f"{float(row.get(column, 0)):.6g}" for column in columns)]
         for name, row in table.items()
     ]
-    headers = [title, *(str(column) or '""' for column in columns)]
-    return str(tabulate(rows, headers, tablefmt="html", disable_numparse=True, stralign="right"))
+    return str(tabulate(rows, [title, *columns], "html", disable_numparse=True, stralign="right"))

@@ -3,20 +3,22 @@
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from random import Random
 from typing import Self
 
 import numpy as np
 
 from reference.counts import count_labelled, fit_hmm, log_product, open_transitions, product
-from reference.display import html_tables
-from reference.model import Model, die
+from reference.display import html_table
+from reference.model import Model, Reader, die
 from reference.tables import (
     Emissions,
     Floats,
     Table,
     Transitions,
     check_count,
+    check_number,
     state_names,
     symbol_names,
     symbols_of,
@@ -30,8 +32,8 @@ class HMM(Model):
     def __init__(
         self, transitions: Table, emissions: Table, start: str | None = "S", end: str | None = None
     ) -> None:
-        super().__init__(transitions, start, end)
-        self.emissions = emissions
+        self.transitions, self.emissions = transitions, emissions
+        self.start, self.end = start, end
         self._read_tables()
 
     @property
@@ -105,6 +107,7 @@ class HMM(Model):
         end: str | None = None,
     ) -> Self:
         """Count the steps and emissions in (sequence, path) pairs, and divide by row totals."""
+        check_number(pseudocount, "pseudocount")
         hidden, symbols = state_names(states, start, end), symbol_names(alphabet)
         emissions = Emissions(symbols, np.ones((len(hidden), len(symbols))))
         counts = (
@@ -141,7 +144,7 @@ class HMM(Model):
 
     def _repr_html_(self) -> str:
         emitting = {state: self.emissions[state] for state in self.states}
-        return html_tables(transitions=self.transitions, emissions=emitting)
+        return super()._repr_html_() + html_table("emissions", emitting, self.alphabet)
 
     def _train(
         self,
@@ -151,6 +154,7 @@ class HMM(Model):
         count: Callable[[Trellis], tuple[Floats, Floats]],
     ) -> Self:
         check_count(iterations, "iterations")
+        check_number(pseudocount, "pseudocount")
         given = current = self._read_tables()
         encoded = given[1].symbols.encode_each(sequences)
         for _ in range(iterations):
@@ -160,12 +164,18 @@ class HMM(Model):
 
     @classmethod
     def _from_tables(cls, transitions: Transitions, emissions: Emissions) -> Self:
-        tables = transitions.to_table(), emissions.to_table(transitions)
-        return cls(*tables, transitions.start, transitions.end)
+        model = cls.__new__(cls)  # Fitted tables need no check, which would double a short round.
+        model.transitions, model.emissions = transitions.to_table(), emissions.to_table(transitions)
+        model.start, model.end = transitions.start, transitions.end
+        return model
+
+    @cached_property
+    def _emissions(self) -> Reader[Emissions]:
+        return Reader(Emissions.read)
 
     def _read_tables(self) -> tuple[Transitions, Emissions]:
         transitions = self._read_transitions()
-        return transitions, Emissions.read(self.emissions, transitions)
+        return transitions, self._emissions.read(self.emissions, transitions)
 
     def _trellis(self, sequence: Iterable[str]) -> Trellis:
         transitions, emissions = self._read_tables()

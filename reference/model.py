@@ -2,19 +2,40 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import accumulate, islice
 from random import Random
+from typing import Generic, TypeVar
 
+from reference.display import html_table
 from reference.tables import Table, Transitions, check_count, check_number
+
+Arrays = TypeVar("Arrays")
+
+
+class Reader(Generic[Arrays]):
+    """Checks a table and turns it into arrays, again only when the table has changed."""
+
+    def __init__(self, convert: Callable[..., Arrays]) -> None:
+        self._convert = convert
+        self._last: tuple[object, list[str], Arrays] | None = None
+
+    def read(self, table: Table, *context: object) -> Arrays:
+        last = self._last
+        # Equal dicts can differ in order, and the order of the rows numbers the states.
+        if last is None or last[0] != (table, context) or last[1] != list(table):
+            arrays = self._convert(table, *context)
+            copy = {name: dict(row) for name, row in table.items()}
+            last = self._last = (copy, context), list(table), arrays
+        return last[2]
 
 
 class Model:
-    """The dicts are the model. Each call reads them anew, so an edit counts at once."""
+    """The dicts are the model. Each call looks at them, so an edit counts at once."""
 
-    def __init__(self, transitions: Table, start: str | None, end: str | None) -> None:
-        self.transitions = transitions
-        self.start = start
-        self.end = end
+    transitions: Table
+    start: str | None
+    end: str | None
 
     @property
     def states(self) -> list[str]:
@@ -35,8 +56,16 @@ class Model:
         stay = self.transitions[state].get(state, 0)
         return 1 / (1 - stay) if stay < 1 else math.inf
 
+    def _repr_html_(self) -> str:
+        columns = self.states if self.end is None else [*self.states, self.end]
+        return html_table("transitions", self.transitions, columns)
+
+    @cached_property
+    def _transitions(self) -> Reader[Transitions]:
+        return Reader(Transitions.read)
+
     def _read_transitions(self) -> Transitions:
-        return Transitions.read(self.transitions, self.start, self.end)
+        return self._transitions.read(self.transitions, self.start, self.end)
 
     def _sample_path(self, length: int, rng: Random) -> list[str]:
         check_count(length, "length")

@@ -1,8 +1,9 @@
 """Symbols and states as numbers, and back again."""
 
+import itertools
 from collections.abc import Iterable
-from itertools import repeat
-from typing import Any, SupportsBytes
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,21 +34,25 @@ class Names:
 
     def encode(self, sequence: Iterable[str]) -> Codes:
         """Number the items of a string, a Biopython `Seq` or a list of names."""
-        if hasattr(type(sequence), "__bytes__") and isinstance(sequence, SupportsBytes):
-            sequence = bytes(sequence).decode()
-        items = sequence if isinstance(sequence, str | list) else list(sequence)
+        items = _items(sequence)
         skipped = 1 if items and items[0] in self.lead else 0
-        codes = self._look_up(items)[skipped:]
-        if codes.size and codes.max() == len(self):
-            place = int(codes.argmax()) + skipped
+        if isinstance(items, str) and items.isascii() and len(self) < 256:
+            letters = bytearray(items, "ascii").translate(self._code_of_byte)
+            codes, unknown = np.frombuffer(letters, np.uint8), letters.find(len(self), skipped)
+        else:
+            found = map(self.code.get, items, itertools.repeat(len(self)))
+            codes = np.fromiter(found, np.min_scalar_type(len(self)), len(items))
+            places = np.flatnonzero(codes == len(self))[skipped:]
+            unknown = int(places[0]) if len(places) else -1
+        if unknown >= 0:
             raise ValueError(
-                f"unknown {self.kind} {items[place]!r} at position {place + 1}; "
+                f"unknown {self.kind} {items[unknown]!r} at position {unknown + 1}; "
                 f"the model's {self.kind}s are {', '.join(map(repr, self.names))}"
             )
-        return codes
+        return codes[skipped:]
 
     def encode_each(self, sequences: Iterable[Iterable[str]]) -> list[Codes]:
-        if isinstance(sequences, str | SupportsBytes):
+        if isinstance(sequences, str) or hasattr(sequences, "__bytes__"):
             raise ValueError("expected a list of sequences; put a single sequence in [brackets]")
         encoded: list[Codes] = []
         for sequence in sequences:
@@ -58,20 +63,31 @@ class Names:
         return encoded
 
     def decode(self, codes: Codes) -> list[str]:
-        names = np.array(self.names, dtype=object)
         decoded: list[str] = []
+        if len(self) == 2 and len(codes) > BLOCK:  # Eight names at a time, in half the time.
+            octets = list(itertools.product(self.names, repeat=8))
+            for octet in np.packbits(codes).tobytes():
+                decoded += octets[octet]
+            del decoded[len(codes) :]
+            return decoded
+        names = np.array(self.names, dtype=object)
         for begin in range(0, len(codes), BLOCK):
             decoded += names.take(codes[begin : begin + BLOCK]).tolist()
         return decoded
 
-    def _look_up(self, items: str | list[str]) -> Codes:
-        """Each item's code, and one past the last code for an unknown item."""
-        unknown = len(self)
-        if isinstance(items, str) and items.isascii() and unknown < 256:
-            table = bytearray([unknown]) * 256
-            for name, code in self.code.items():
-                if isinstance(name, str) and len(name) == 1 and name.isascii():
-                    table[ord(name)] = code
-            return np.frombuffer(bytearray(items, "ascii").translate(table), np.uint8)
-        codes = map(self.code.get, items, repeat(unknown))
-        return np.fromiter(codes, np.min_scalar_type(unknown), len(items))
+    @cached_property
+    def _code_of_byte(self) -> bytearray:
+        """A table for `translate`. An unknown letter gets the number after the last code."""
+        table = bytearray([len(self)]) * 256
+        for name, code in self.code.items():
+            if isinstance(name, str) and len(name) == 1 and name.isascii():
+                table[ord(name)] = code
+        return table
+
+
+def _items(sequence: Iterable[str]) -> str | list[str]:
+    if isinstance(sequence, str | list):
+        return sequence
+    if hasattr(sequence, "__bytes__"):  # A Seq or SeqRecord, recognised without importing Bio.
+        return bytes(sequence.__bytes__()).decode()
+    return list(sequence)

@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from reference.display import html_tables
+from reference.display import html_table
 from reference.equilibrium import stationary_distribution
 from reference.model import die
 from reference.tables import (
@@ -128,7 +128,7 @@ class ContinuousChain:
         return f"ContinuousChain({self.rates!r})"
 
     def _repr_html_(self) -> str:
-        return html_tables(rates=self.rates)
+        return html_table("rates", self.rates, self.states)
 
     def _read_rates(self) -> Floats:
         check_shape(self.rates, "rates")

@@ -1,51 +1,71 @@
 """The recursions, as plain loops that run with or without numba.
 
-Throughout, for n positions and k states:
+For n positions and `size` states:
 
-    x[i]       the symbol at position i                              (n)
-    a[j, k]    the chance of a step from state j to state k          (k, k)
-    e[s, k]    the chance that state k emits symbol s                (symbols, k)
+    x[i]        the symbol at position i                      (n)
+    first[k]    the chance of starting in state k             (size)
+    a[j, k]     the chance of a step from state j to k        (size, size)
+    e[s, k]     the chance that state k emits symbol s        (symbols, size)
+    table[i, k] a result for each position and state          (n, size)
 
-The innermost loop always runs along a row, which lets the compiler take several states at once.
-A loop fills the arrays that it is given; a table with no rows is one that nobody asked for.
+A loop fills the arrays that it is given, and skips one that has no rows.
+
+The forward and backward algorithms are one recursion. Let g(k, i) be the chance of emitting
+x1 ... xi-1 and then stepping to k, so that f(k, i) = g(k, i) e(k, xi). Run it from the end, with
+the sequence and the steps reversed, and g(k, i) is b(k, i).
 """
 
 import math
 
-from reference.compiling import Loop
+from reference.compiling import Loop, row, width
 from reference.names import Codes
 from reference.tables import Floats
 
-RESCALE_BELOW, RESCALE_ABOVE = 1e-50, 1e10
+LOW, HIGH = 1e-50, 1e10  # A position's values are rescaled when their total leaves this range.
 FAINT = 1e-200  # A sum above this has lost nothing that matters to underflow.
 
 
 @Loop
 def viterbi(
-    states: int, x: Codes, a: Floats, e: Floats, best: Floats, v: Floats, back: Codes, table: Floats
-) -> None:
-    """v(k, i) = e(k, xi) + max over j of [v(j, i-1) + a(j, k)], all in logarithms."""
+    x: Codes, first: Floats, a: Floats, e: Floats, last: Floats, back: Codes, table: Floats
+) -> tuple[float, int]:
+    """v(k, i) = e(k, xi) + max over j of [v(j, i-1) + a(j, k)], with everything in logarithms.
+
+    `back[i, k]` is the best state at i for a path that goes on to k.
+    Returns the best path's score and its final state.
+    """
+    size = width(e)
+    states = range(size)
+    v, best, source = row(size, 0.0), row(size, 0.0), row(size, 0)
+    for k in states:
+        best[k] = first[k]
     for i in range(len(x)):
         symbol = x[i]
-        for k in range(states):
+        for k in states:
             v[k] = e[symbol, k] + best[k]
-        if len(table):
-            for k in range(states):
-                table[i, k] = v[k]
-        for k in range(states):
-            top, source = v[0] + a[0, k], 0
-            for j in range(1, states):
+        for k in states:
+            top, state = v[0] + a[0, k], 0
+            for j in range(1, size):
                 score = v[j] + a[j, k]
                 if score > top:
-                    top, source = score, j
-            best[k] = top
-            back[i, k] = source
+                    top, state = score, j
+            best[k], source[k] = top, state
+        for k in states:
+            back[i, k] = source[k]
+        if len(table):
+            for k in states:
+                table[i, k] = v[k]
+    top, state = -math.inf, 0
+    for k in states:
+        if v[k] + last[k] > top:
+            top, state = v[k] + last[k], k
+    return top, state
 
 
 @Loop
-def trace_back(states: int, path: Codes, back: Codes, state: int) -> None:
-    """Follow the pointers from the last state to the first."""
-    path[len(path) - 1] = state
+def trace_back(path: Codes, back: Codes, state: int) -> None:
+    """Follow the pointers from the final state to the first position."""
+    path[-1] = state
     for i in range(len(path) - 2, -1, -1):
         state = back[i, state]
         path[i] = state
@@ -53,97 +73,114 @@ def trace_back(states: int, path: Codes, back: Codes, state: int) -> None:
 
 @Loop
 def scaled_sums(
-    states: int, x: Codes, a: Floats, e: Floats, g: Floats, f: Floats, table: Floats, scales: Floats
+    x: Codes, first: Floats, a: Floats, e: Floats, table: Floats, scales: Floats
 ) -> float:
-    """g(k, i+1) = Σ over j of g(j, i) e(j, xi) a(j, k)."""
+    """g(k, i+1) = Σ over j of g(j, i) e(j, xi) a(j, k), rescaled now and then.
+
+    `scales[i]` is what position i was divided by; a table of one row keeps the last position.
+    Returns Σ ln scales, or NaN if a possible state has grown too faint for a float: it might
+    be the only one left later on, so the caller must turn to `log_sums`.
+    """
+    size = width(e)
+    states, keep_all = range(size), len(table) > 1
+    g, f, sums = row(size, 0.0), row(size, 0.0), row(size, 0.0)
+    for k in states:
+        g[k] = first[k]
     log_scale, scale = 0.0, 1.0
-    for i in range(len(x)):
-        if len(table):
+    for i in range(len(x) - 1):
+        if keep_all:
             scales[i] = scale
-            for k in range(states):
+            for k in states:
                 table[i, k] = g[k]
-        if i == len(x) - 1:
-            break
-        symbol = x[i]
-        for k in range(states):
-            f[k] = g[k] * e[symbol, k]
-            if f[k] == 0 and g[k] > 0 and e[symbol, k] > 0:
-                return math.nan
-            g[k] = 0.0
-        for j in range(states):
-            share = f[j]
-            for k in range(states):
-                g[k] += share * a[j, k]
-        total = 0.0
-        for k in range(states):
-            total += g[k]
-            if g[k] < FAINT:
-                for j in range(states):
-                    if f[j] > 0 and a[j, k] > 0:
-                        return math.nan
-        scale = 1.0
-        if total > 0 and not RESCALE_BELOW < total < RESCALE_ABOVE:
-            scale = total
-            log_scale += math.log(scale)
-            for k in range(states):
-                g[k] /= scale
-    return log_scale
-
-
-@Loop
-def log_sums(
-    states: int, x: Codes, a: Floats, e: Floats, g: Floats, f: Floats, table: Floats, shifts: Floats
-) -> float:
-    """The same sums in logarithms: slower, but no state's share can underflow."""
-    log_scale, shift = 0.0, 0.0
-    for i in range(len(x)):
-        if len(table):
-            shifts[i] = shift
-            for k in range(states):
-                table[i, k] = g[k]
-        if i == len(x) - 1:
-            break
-        highest = -math.inf
-        for k in range(states):
-            f[k] = g[k] + e[x[i], k]
-            highest = max(highest, f[k])
-        shift = float(round(highest)) if highest > -math.inf else 0.0
-        log_scale += shift
-        for k in range(states):
-            top = -math.inf
-            for j in range(states):
-                top = max(top, f[j] + a[j, k])
+        symbol, in_range, scale = x[i], True, 1.0
+        for j in states:
+            f[j] = g[j] * e[symbol, j]
+        for k in states:
+            total = f[0] * a[0, k]
+            for j in range(1, size):
+                total += f[j] * a[j, k]
+            sums[k] = total
+            in_range &= (total > LOW) & (total < HIGH)
+        if not in_range:
             total = 0.0
-            for j in range(states):
-                if f[j] + a[j, k] > top - 40:
-                    total += math.exp(f[j] + a[j, k] - top)
-            g[k] = top - shift + math.log(total) if total else -math.inf
+            for k in states:
+                total += sums[k]
+                if sums[k] < FAINT:
+                    for j in states:
+                        if a[j, k] and g[j] and e[symbol, j]:
+                            return math.nan
+            if total and not LOW < total < HIGH:
+                scale = total
+                log_scale += math.log(scale)
+                for k in states:
+                    sums[k] /= scale
+        for k in states:
+            g[k] = sums[k]
+    scales[-1] = scale
+    for k in states:
+        table[-1, k] = g[k]
     return log_scale
 
 
 @Loop
-def posterior(states: int, x: Codes, e: Floats, g: Floats, b: Floats, out: Floats) -> bool:
-    for i in range(len(x)):
-        symbol, mirrored = x[i], len(x) - 1 - i
-        total = 0.0
-        for k in range(states):
-            out[i, k] = g[i, k] * e[symbol, k] * b[mirrored, k]
-            total += out[i, k]
-        if total < FAINT:
-            return False
-        for k in range(states):
-            out[i, k] /= total
-    return True
+def log_sums(x: Codes, first: Floats, a: Floats, e: Floats, table: Floats, scales: Floats) -> float:
+    """`scaled_sums` with everything in logarithms: slower, but nothing can underflow."""
+    size = width(e)
+    states, keep_all = range(size), len(table) > 1
+    f = row(size, 0.0)
+    log_scale = scales[0] = 0.0
+    for k in states:
+        table[0, k] = first[k]
+    for i in range(len(x) - 1):
+        here, ahead = (i, i + 1) if keep_all else (0, 0)
+        highest = -math.inf
+        for j in states:
+            f[j] = table[here, j] + e[x[i], j]
+            highest = max(highest, f[j])
+        # Whole numbers add up exactly, however long the sequence.
+        scales[ahead] = scale = float(round(highest)) if highest > -math.inf else 0.0
+        log_scale += scale
+        for k in states:
+            total = -math.inf
+            for j in states:
+                term = f[j] + a[j, k]
+                if term > -math.inf:
+                    total = max(total, term) + math.log1p(math.exp(-abs(total - term)))
+            table[ahead, k] = total - scale
+    return log_scale
 
 
 @Loop
-def expected_steps(
-    states: int, x: Codes, e: Floats, g: Floats, scales: Floats, p: Floats, w: Floats, out: Floats
-) -> None:
-    for i in range(1, len(x)):
-        for k in range(states):
-            w[k] = p[i, k] / (g[i, k] * scales[i]) if g[i, k] else 0.0
-        for j in range(states):
-            f = g[i - 1, j] * e[x[i - 1], j]
-            for k in range(states):
-                out[j, k] += f * w[k]
+def scaled_posterior(
+    x: Codes, e: Floats, table: Floats, scales: Floats, b: Floats, steps: Floats, emitted: Floats
+) -> bool:
+    """Turn `table` from g into P(k at i | x) = f(k, i) b(k, i) / P(x); `b` runs from the end.
+
+    Adds the expected counts to `emitted[s, k]`, and to `steps[j, k]` all but their factor a(j, k):
+    Σ over i of f(j, i-1) e(k, xi) b(k, i) / P(x). Returns False if P(x) is too faint to divide by.
+    """
+    size = width(e)
+    states = range(size)
+    f, before, after = row(size, 0.0), row(size, 0.0), row(size, 0.0)
+    for k in states:
+        before[k] = 0.0
+    for i in range(len(x)):
+        symbol, from_end, total = x[i], len(x) - 1 - i, 0.0
+        for k in states:
+            f[k] = table[i, k] * e[symbol, k]
+            total += f[k] * b[from_end, k]
+        if min(total, total * scales[i]) < FAINT:
+            return False
+        for k in states:
+            table[i, k] = f[k] * b[from_end, k] / total
+        if len(steps):
+            weight = 1 / (total * scales[i])
+            for k in states:
+                emitted[symbol, k] += table[i, k]
+                after[k] = e[symbol, k] * b[from_end, k] * weight
+            for j in states:
+                for k in states:
+                    steps[j, k] += before[j] * after[k]
+            for k in states:
+                before[k] = f[k]
+    return True

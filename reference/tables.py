@@ -1,10 +1,11 @@
 """The lecture's dicts, checked and turned into arrays, and arrays turned back into dicts."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,7 @@ ROW_TOLERANCE = 0.005  # Printed tables are rounded.
 NOT_A_START = "if it is an ordinary state, such as serine, pass start=None or another start name"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Transitions:
     """A transition table of k states as a (k + 1, k + 1) matrix.
 
@@ -57,13 +58,25 @@ class Transitions:
     def first(self) -> Floats:
         return self.matrix[-1, :-1]
 
-    @property
+    @cached_property
     def between(self) -> Floats:
-        return self.matrix[:-1, :-1]
+        return self.matrix[:-1, :-1].copy()
 
-    @property
+    @cached_property
     def last(self) -> Floats:
-        return self.matrix[:-1, -1]
+        return self.matrix[:-1, -1].copy()
+
+    @cached_property
+    def logs(self) -> "Transitions":
+        return self.with_matrix(ln(self.matrix))
+
+    @cached_property
+    def backwards(self) -> "Transitions":
+        """Every step turned round, so that a walk runs from the end to the start."""
+        return self.with_matrix(self.matrix.T.copy())
+
+    def with_matrix(self, matrix: Floats) -> "Transitions":
+        return Transitions(self.states, matrix, self.start, self.end)
 
     def to_table(self) -> Table:
         names = self.states.names
@@ -76,7 +89,7 @@ class Transitions:
         return to_table(self.matrix[-1:, : len(targets)], [self.start], targets) | table
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Emissions:
     """An emission table as a (states, symbols) matrix."""
 
@@ -102,6 +115,14 @@ class Emissions:
         rows = [table[name] for name in transitions.states.names]
         symbols = symbol_names(symbols_of(rows))
         return cls(symbols, to_matrix(rows, symbols.names))
+
+    @cached_property
+    def by_symbol(self) -> Floats:
+        return self.matrix.T.copy()
+
+    @cached_property
+    def logs(self) -> "Emissions":
+        return Emissions(self.symbols, ln(self.matrix))
 
     def to_table(self, transitions: Transitions) -> Table:
         silent = {} if transitions.start is None else {transitions.start: {"": 1.0}}
@@ -131,9 +152,8 @@ def symbols_of(rows: Iterable[dict[str, float]]) -> list[str]:
     return [symbol for symbol in merged if symbol != ""]
 
 
-def to_matrix(rows: Iterable[Mapping[str, float]], columns: Iterable[str | None]) -> Floats:
-    zeros = dict.fromkeys(columns, 0.0)
-    return np.array([[row.get(name, 0.0) for name in zeros] for row in rows], dtype=np.float64)  # type: ignore[arg-type]
+def to_matrix(rows: Iterable[Mapping[Any, float]], columns: Collection[str | None]) -> Floats:
+    return np.array([[row.get(name, 0.0) for name in columns] for row in rows], dtype=np.float64)
 
 
 def to_table(matrix: Floats, rows: list[str], columns: list[str]) -> Table:

@@ -1,4 +1,4 @@
-"""One sequence under one HMM: the grid of positions by states, and what it answers."""
+"""One sequence under one HMM: the grid of positions by states, and the answers that it holds."""
 
 import math
 from dataclasses import dataclass
@@ -7,124 +7,162 @@ import numpy as np
 
 from reference import recursions
 from reference.counts import count_labelled
-from reference.names import Codes
+from reference.names import BLOCK, Codes
 from reference.tables import Emissions, Floats, Transitions, ln
 
-IMPOSSIBLE = "the sequence is impossible under this model: every path has probability 0"
+NOT_WANTED: Floats = np.empty((0, 1))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sums:
+    """What `scaled_sums` or `log_sums` gave."""
+
     table: Floats
     scales: Floats
-    last: Floats
+    log_scale: float
     in_logs: bool
 
-    def logs(self) -> Floats:
+    def scaled_logs(self) -> Floats:
+        """ln g, but for a constant at each position."""
         return self.table if self.in_logs else ln(self.table)
 
-    def unscaled(self) -> Floats:
-        return self.logs() + np.cumsum(self.scales if self.in_logs else ln(self.scales))[:, None]
+    def logs(self) -> Floats:
+        constants = np.cumsum(self.scales if self.in_logs else np.log(self.scales))
+        return self.scaled_logs() + constants[:, None]
 
 
 class Trellis:
+    """Tables are (positions, states). The recursions never see an empty sequence."""
+
     def __init__(self, transitions: Transitions, emissions: Emissions, x: Codes) -> None:
-        self.transitions, self.emissions, self.x = transitions, emissions, x
-        self.k = len(transitions.states)
-        self.a = np.ascontiguousarray(transitions.between)
-        self.e = np.ascontiguousarray(emissions.matrix.T)
+        self.transitions = transitions
+        self.emissions = emissions
+        self.x = x
+        self.size = len(transitions.states)
 
     def log_likelihood(self) -> float:
+        """P(x) = Σ over k of f(k, n) a(k, end)."""
         if not len(self.x):
-            return float(ln(self.transitions.matrix[-1, -1]))
-        g = self._sums(keep=False).last
-        return float(np.logaddexp.reduce(g + ln(self.e[self.x[-1]]) + ln(self.transitions.last)))
+            return float(self.transitions.logs.matrix[-1, -1])
+        g = self._sums(self.x, self.transitions, rows=1)
+        f = g.scaled_logs()[0] + self.emissions.logs.by_symbol[self.x[-1]]
+        return g.log_scale + float(np.logaddexp.reduce(f + self.transitions.logs.last))
 
     def forward(self) -> Floats:
-        return self._sums().unscaled() + ln(self.e)[self.x]
+        return self._forward_sums().logs() + self.emissions.logs.by_symbol[self.x]
 
     def backward(self) -> Floats:
-        return self._sums(backwards=True).unscaled()[::-1]
+        return self._backward_sums().logs()[::-1]
 
     def posterior(self) -> Floats:
-        return self._posterior(self._sums(), self._sums(backwards=True))[0]
+        if not len(self.x):
+            _check_possible(self.log_likelihood())
+        table = self._scaled_posterior(NOT_WANTED, NOT_WANTED)
+        if table is None:
+            f, b = self._log_tables()
+            table = _shares(f + b)
+        return table
 
     def expected_counts(self) -> tuple[Floats, Floats]:
+        """The steps and emissions along all paths, each path weighed by P(path | x)."""
         if not len(self.x):
             return self.best_path_counts()
-        g, b = self._sums(), self._sums(backwards=True)
-        p, scaled = self._posterior(g, b)
-        steps = np.zeros_like(self.transitions.matrix)
-        steps[-1, :-1], steps[:-1, -1] = p[0], p[-1]
-        if scaled:
-            out = np.zeros_like(self.a)
-            recursions.expected_steps(
-                self.k, self.x, self.e, g.table, g.scales, p, np.empty(self.k), out
-            )
-            steps[:-1, :-1] = out * self.a
+        between = np.zeros((self.size, self.size))
+        emitted = np.zeros(self.emissions.by_symbol.shape)
+        table = self._scaled_posterior(between, emitted)
+        if table is None:
+            table, between, emitted = self._counts_in_logs()
         else:
-            e = ln(self.e)[self.x]
-            before, after = (g.logs() + e)[:-1], (b.logs()[::-1] + e)[1:]
-            steps[:-1, :-1] = _shares(before[:, :, None] + ln(self.a) + after[:, None, :]).sum(
-                axis=0
-            )
-        return steps, np.array([np.bincount(self.x, column, len(self.e)) for column in p.T])
+            between *= self.transitions.between
+        steps = np.zeros((self.size + 1, self.size + 1))
+        steps[-1, :-1], steps[:-1, :-1], steps[:-1, -1] = table[0], between, table[-1]
+        return steps, emitted.T
 
     def best_path(self) -> Codes:
-        path = np.empty(len(self.x), np.min_scalar_type(self.k))
-        if not len(path):
-            self._check_possible(self.log_likelihood())
-            return path
-        v, back = self._viterbi(np.empty((0, self.k)))
-        v += ln(self.transitions.last)
-        self._check_possible(v.max())
-        recursions.trace_back(1, path, back, int(v.argmax()))
+        if not len(self.x):
+            _check_possible(self.log_likelihood())
+            return self.x
+        score, final_state, back = self._viterbi(NOT_WANTED)
+        _check_possible(score)
+        path = np.empty(len(self.x), back.dtype)
+        recursions.trace_back(path, back, final_state, size=0)
         return path
 
     def best_path_counts(self) -> tuple[Floats, Floats]:
         return count_labelled(self.x, self.best_path(), self.emissions)
 
     def viterbi_table(self) -> Floats:
-        table = np.empty((len(self.x), self.k))
-        self._viterbi(table)
+        table = np.empty((len(self.x), self.size))
+        if len(self.x):
+            self._viterbi(table)
         return table
 
-    def _viterbi(self, table: Floats) -> tuple[Floats, Codes]:
-        v, back = np.empty(self.k), np.empty((len(self.x), self.k), np.min_scalar_type(self.k))
-        recursions.viterbi(
-            self.k, self.x, ln(self.a), ln(self.e), ln(self.transitions.first), v, back, table
+    def _viterbi(self, table: Floats) -> tuple[float, int, Codes]:
+        a, e = self.transitions.logs, self.emissions.logs
+        back = np.empty((len(self.x), self.size), np.min_scalar_type(self.size))
+        score, final_state = recursions.viterbi(
+            self.x, a.first, a.between, e.by_symbol, a.last, back, table, size=self.size
         )
-        return v, back
+        return score, final_state, back
 
-    def _sums(self, *, backwards: bool = False, keep: bool = True) -> Sums:
-        x, a, g = self.x, self.a, self.transitions.first
-        if backwards:
-            x, a, g = x[::-1].copy(), a.T.copy(), self.transitions.last
-        rows = len(x) if keep else 0
-        f, table, scales = np.empty(self.k), np.empty((rows, self.k)), np.empty(rows)
-        last = g.copy()
-        log_scale = recursions.scaled_sums(self.k, x, a, self.e, last, f, table, scales)
-        if not math.isnan(log_scale):
-            return Sums(table, scales, ln(last) + log_scale, False)
-        last = ln(g)
-        log_scale = recursions.log_sums(self.k, x, ln(a), ln(self.e), last, f, table, scales)
-        return Sums(table, scales, last + log_scale, True)
+    def _forward_sums(self) -> Sums:
+        return self._sums(self.x, self.transitions, rows=len(self.x))
 
-    def _posterior(self, g: Sums, b: Sums) -> tuple[Floats, bool]:
-        p = np.empty_like(g.table)
-        if not (g.in_logs or b.in_logs) and recursions.posterior(
-            self.k, self.x, self.e, g.table, b.table, p
-        ):
-            return p, True
-        self._check_possible(self.log_likelihood())
-        return _shares(g.logs() + ln(self.e)[self.x] + b.logs()[::-1]), False
+    def _backward_sums(self) -> Sums:
+        return self._sums(self.x[::-1].copy(), self.transitions.backwards, rows=len(self.x))
 
-    def _check_possible(self, log_probability: float) -> None:
-        if log_probability == -math.inf:
-            raise ValueError(IMPOSSIBLE)
+    def _sums(self, x: Codes, a: Transitions, rows: int) -> Sums:
+        """Scaled probabilities where they hold every state's share, and logarithms where not."""
+        e, table, scales = self.emissions, np.empty((rows, self.size)), np.empty(rows)
+        if not rows:
+            return Sums(table, scales, 0.0, in_logs=False)
+        log_scale = recursions.scaled_sums(
+            x, a.first, a.between, e.by_symbol, table, scales, size=self.size
+        )
+        if in_logs := math.isnan(log_scale):
+            log_scale = recursions.log_sums(
+                x, a.logs.first, a.logs.between, e.logs.by_symbol, table, scales, size=self.size
+            )
+        return Sums(table, scales, log_scale, in_logs)
+
+    def _scaled_posterior(self, steps: Floats, emitted: Floats) -> Floats | None:
+        """The posterior, or None if it takes logarithms."""
+        if (g := self._forward_sums()).in_logs or (b := self._backward_sums()).in_logs:
+            return None
+        e = self.emissions.by_symbol
+        held = recursions.scaled_posterior(
+            self.x, e, g.table, g.scales, b.table, steps, emitted, size=self.size
+        )
+        return g.table if held else None
+
+    def _log_tables(self) -> tuple[Floats, Floats]:
+        """ln f and ln b, each but for a constant at each position, which `_shares` cancels."""
+        f = self._forward_sums().scaled_logs() + self.emissions.logs.by_symbol[self.x]
+        b = self._backward_sums().scaled_logs()[::-1]
+        _check_possible((f[-1] + b[-1]).max())
+        return f, b
+
+    def _counts_in_logs(self) -> tuple[Floats, Floats, Floats]:
+        """P(j at i, k at i+1 | x) = f(j, i) a(j, k) e(k, xi+1) b(k, i+1) / P(x)."""
+        f, b = self._log_tables()
+        a, e = self.transitions.logs.between, self.emissions.logs.by_symbol
+        before, after = f[:-1, :, None], (e[self.x] + b)[1:, None, :]
+        steps, block = np.zeros_like(a), BLOCK // a.size + 1
+        for i in range(0, len(before), block):
+            steps += _shares(before[i : i + block] + a + after[i : i + block]).sum(axis=0)
+        table = _shares(f + b)
+        emitted = np.array([np.bincount(self.x, p, len(e)) for p in table.T], dtype=np.float64)
+        return table, steps, emitted.T
 
 
 def _shares(logs: Floats) -> Floats:
-    axes = tuple(range(1, logs.ndim))
-    weights = np.exp(logs - logs.max(axis=axes, keepdims=True))
-    return weights / weights.sum(axis=axes, keepdims=True)
+    """exp(logs), scaled so that each position's values sum to 1."""
+    within = tuple(range(1, logs.ndim))
+    shares: Floats = np.exp(logs - logs.max(axis=within, keepdims=True))
+    shares /= shares.sum(axis=within, keepdims=True)
+    return shares
+
+
+def _check_possible(log_probability: float) -> None:
+    if log_probability == -math.inf:
+        raise ValueError("the sequence is impossible under this model: no path can emit it")
