@@ -1,0 +1,147 @@
+"""Grade the one submission in Gradescope's container. `run_autograder` starts this."""
+
+import signal
+import sys
+import time
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+
+import msgspec
+import psutil
+
+from grader.assignment.assignment import Assignment, load_assignment
+from grader.assignment.settings import convert, read_settings
+from grader.errors import GraderError, InputError
+from grader.files.atomic import write_file
+from grader.files.text import printable
+from grader.gradescope import report
+from grader.gradescope.lateness import with_late_penalty
+from grader.gradescope.options import FILE_NAME, Options
+from grader.grading.examiner import Examiner
+from grader.grading.marks import student_result
+from grader.results.model import Results, StudentResult
+from grader.run.limits import Limits
+from grader.run.runner import open_runner
+from grader.submissions.contents import Answers, Contents
+from grader.submissions.submission import Submission
+from grader.submissions.tree import from_disk
+
+# Of the container's memory, student code gets what is left after the greater of these two.
+RESERVED_MB = 300
+BESIDE_GRADER_MB = 180  # added to the grader's own: its fork servers and Gradescope's harness
+LEAST_STUDENT_MB = 256
+SPARE_SECONDS = 30  # we stop this long before Gradescope would, as its timeout scores 0
+
+
+@dataclass(frozen=True)
+class _ContainedLimits(Limits):
+    """Student code runs into its own limit before the container runs into Gradescope's."""
+
+    container_mb: int = 0
+
+    def memory(self, work: int) -> int:
+        grader_mb = psutil.Process().memory_info().rss >> 20
+        room_mb = self.container_mb - max(RESERVED_MB, grader_mb + BESIDE_GRADER_MB)
+        if room_mb < min(LEAST_STUDENT_MB, self.memory_mb):
+            raise GraderError(
+                f"{self.container_mb} MB is too little for this assignment. Give it more on "
+                "Gradescope, and build the zip again with --memory-mb."
+            )
+        return min(super().memory(work), room_mb << 20)
+
+
+def run(root: Path) -> None:
+    """Write results/results.json. After a fault of the grader there is no such file."""
+    started = time.monotonic()
+    source = root / "source"
+    options = convert(read_settings(source / FILE_NAME), Options, source=source / FILE_NAME)
+    _stop_before(options.minutes)
+    (folder,) = (source / "assignment").iterdir()
+    assignment = load_assignment(folder)
+    if not any(group.hidden for group in assignment.settings.groups.values()):
+        options = msgspec.structs.replace(options, show_hidden="visible")
+    early, final = _grade(assignment, _read_submission(root / "submission", assignment), options)
+    if final.score is None:
+        print(printable(f"Needs review: {' '.join(final.attention)}"))
+        content = report.unscored(early)
+    else:
+        final = _adjusted(final, assignment, root / "submission_metadata.json")
+        content = report.scored(early, final, options.show_hidden)
+    content["execution_time"] = round(time.monotonic() - started)
+    signal.alarm(0)
+    write_file(root / "results" / "results.json", msgspec.json.encode(content))
+
+
+def _stop_before(minutes: int) -> None:
+    # SystemExit, since grading takes any other exception for a reason to try again.
+    message = (
+        f"Grading would have run past {minutes} minutes, so no score was given. Raise the timeout "
+        "on Gradescope, build the zip again with --minutes, and rerun this submission."
+    )
+    signal.signal(signal.SIGALRM, lambda *_: sys.exit(message))
+    signal.alarm(minutes * 60 - SPARE_SECONDS)
+
+
+def _read_submission(folder: Path, assignment: Assignment) -> Submission:
+    """All of it is one student's, however much it may look like a class."""
+    if not folder.is_dir():
+        raise GraderError(f"There is no folder {folder}.")
+    answers = Answers(list(assignment.class_files.values()))
+    contents = Contents([replace(from_disk(folder.resolve()), name="")], answers)
+    return Submission(
+        id=folder.name,
+        files=contents.files,
+        other_files=tuple(contents.other_files),
+        problem=" ".join(contents.problems[:3]),
+    )
+
+
+def _grade(
+    assignment: Assignment, submission: Submission, options: Options
+) -> tuple[StudentResult, StudentResult]:
+    """The result that may be shown at once, and the one that counts.
+
+    They come from separate processes: code that has seen a hidden case could pass it on in an
+    error message, or in which tests it fails.
+    """
+
+    def result(examiner: Examiner) -> StudentResult:
+        student = student_result(submission, assignment, examiner.mark)
+        if student.grader_fault:
+            raise GraderError(" ".join(student.attention))
+        return student
+
+    with open_runner() as runner:
+        print(f"markov-grader {version('markov-grader')}, isolation: {runner.method}", flush=True)
+        examiner = Examiner(assignment, runner)
+        limits = examiner.limits
+        examiner.limits = _ContainedLimits(limits.cpu_seconds, limits.memory_mb, options.memory_mb)
+        final = result(examiner)
+        if options.show_hidden == "visible":
+            return final, final
+        return result(examiner.without_hidden()), final
+
+
+def _adjusted(student: StudentResult, assignment: Assignment, metadata: Path) -> StudentResult:
+    settings = assignment.settings
+    if settings.late is None:
+        return student
+    results = Results(
+        assignment=assignment.name,
+        title=settings.title,
+        assignment_hash=assignment.content_hash,
+        seed=settings.seed,
+        version=version("markov-grader"),
+        points=assignment.points,
+        layout="gradescope",
+        students=(student,),
+    )
+    return with_late_penalty(results, settings.late, metadata).students[0]
+
+
+if __name__ == "__main__":
+    try:
+        run(Path(sys.argv[1]))
+    except (GraderError, InputError) as error:
+        sys.exit(printable(f"Autograder error, so no score was given. {error}"))

@@ -1,0 +1,116 @@
+"""Build the zip: two scripts, the product as it is installed here, and the assignment."""
+
+import stat
+import zipfile
+from importlib.metadata import distribution
+from pathlib import Path
+
+import msgspec
+
+from grader.assignment.assignment import Assignment, load_assignment, read_with_base
+from grader.assignment.models import ASSIGNMENTS
+from grader.errors import InputError
+from grader.files.atomic import replacing
+from grader.gradescope.options import FILE_NAME, Options
+from grader.gradescope.packing import assignment_files
+from grader.grading.examiner import Examiner
+from grader.reports import prose, words
+from grader.run.runner import open_runner
+
+PACKAGES = ("reference", "student_template", "assignments", "grader")
+SCRIPTS = ("setup.sh", "run_autograder")
+
+
+def build_autograder(name_or_folder: str | Path, out: Path, options: Options) -> Assignment:
+    assignment = load_assignment(name_or_folder)
+    _check_destination(out)
+    _check_assignment(assignment)
+    files = {
+        # Read as text, since a checkout on Windows may have given them CRLF.
+        **{name: _script(name).read_text("utf-8").encode() for name in SCRIPTS},
+        FILE_NAME: msgspec.json.encode(options),
+        **_metadata(),
+        **_under("product", _packages()),
+        **_under(f"assignment/{assignment.name}", assignment_files(assignment)),
+    }
+    # Private, as it holds the seed and the answers.
+    with replacing(out, private=True) as stream, zipfile.ZipFile(stream, "w") as archive:
+        for name, content in sorted(files.items()):
+            entry = zipfile.ZipInfo(name)
+            entry.create_system = 3  # Unix, or the permissions are ignored
+            entry.external_attr = (stat.S_IFREG | (0o755 if name in SCRIPTS else 0o644)) << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return assignment
+
+
+def next_steps(assignment: Assignment, out: Path, options: Options) -> str:
+    points = words.points(sum(assignment.points.values()))
+    late = assignment.settings.late
+    sentences = [
+        f"Wrote {out}. It holds the answers, so keep it from students.",
+        f"Upload it to a Gradescope programming assignment with {points} autograder points, at "
+        f"least {options.memory_mb} MB and a timeout of at least {options.minutes} minutes.",
+        f"Late penalties count from {late.due:%Y-%m-%d %H:%M %Z}, or from the student's due date "
+        "on Gradescope if that is later."
+        if late
+        else "Late work costs nothing, as the assignment has no [late] table.",
+    ]
+    return prose.lines(map(prose.paragraph, sentences))
+
+
+def _check_destination(out: Path) -> None:
+    if out.suffix.lower() != ".zip":
+        raise InputError(f"{out}: Gradescope takes a zip. Give a name such as autograder.zip.")
+    if out.exists() and not (zipfile.is_zipfile(out) and _is_ours(out)):
+        raise InputError(f"{out} exists and is not an earlier autograder. Choose another name.")
+
+
+def _is_ours(path: Path) -> bool:
+    with zipfile.ZipFile(path) as archive:
+        return FILE_NAME in archive.namelist()
+
+
+def _check_assignment(assignment: Assignment) -> None:
+    """A fault in it should show now, and not at the first student's upload."""
+    if "sheet" in read_with_base(assignment.folder):
+        raise InputError(
+            f"{assignment.name} is graded from answer sheets, and the autograder grades only "
+            "code. Collect the sheets, download them and use `grader grade`."
+        )
+    # Only the instructor's own solution is run.
+    with open_runner(isolate=False) as runner:
+        Examiner(assignment, runner)
+
+
+def _script(name: str) -> Path:
+    return Path(__file__).with_name("scripts") / name
+
+
+def _packages() -> dict[str, bytes]:
+    root = ASSIGNMENTS.parent
+    paths = (path.relative_to(root) for name in PACKAGES for path in (root / name).rglob("*"))
+    return {
+        path.as_posix(): (root / path).read_bytes()
+        for path in paths
+        if (root / path).is_file()
+        and not any(part == "__pycache__" or part.startswith(".") for part in path.parts)
+    }
+
+
+def _metadata() -> dict[str, bytes]:
+    """What an installer would have left: the product's version, licence and requirements."""
+    product = distribution("markov-grader")
+    needed = [each for each in product.requires or [] if "extra ==" not in each]
+    records = {
+        name: text.encode()
+        for name in ("METADATA", "licenses/LICENSE")
+        if (text := product.read_text(name))
+    }
+    return {
+        "requirements.txt": "".join(f"{each}\n" for each in needed).encode(),
+        **_under(f"product/markov_grader-{product.version}.dist-info", records),
+    }
+
+
+def _under(folder: str, files: dict[str, bytes]) -> dict[str, bytes]:
+    return {f"{folder}/{name}": content for name, content in files.items()}

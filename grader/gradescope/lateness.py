@@ -1,0 +1,52 @@
+"""The late penalty, from the times in Gradescope's submission_metadata.json."""
+
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from grader.assignment.late import LatePolicy
+from grader.errors import InputError
+from grader.results.adjust import Extension, adjust
+from grader.results.model import Results
+
+_Moment = Annotated[datetime, msgspec.Meta(tz=True)]
+
+
+class _Dates(msgspec.Struct):
+    due_date: _Moment | None = None
+
+
+class _User(msgspec.Struct):
+    assignment: _Dates | None = None
+
+
+class _Metadata(msgspec.Struct):
+    created_at: _Moment
+    assignment: _Dates | None = None
+    users: list[_User] = []
+
+
+def with_late_penalty(results: Results, late: LatePolicy, path: Path) -> Results:
+    """The latest due date counts: ours, Gradescope's, or that of any member of the group.
+
+    So nobody pays for keeping to a date that they were shown.
+    """
+    metadata = _read(path)
+    dates = [metadata.assignment, *(user.assignment for user in metadata.users)]
+    due = max([late.due, *(each.due_date for each in dates if each and each.due_date)])
+    (student,) = results.students
+    timed = replace(results, students=(replace(student, submitted_at=metadata.created_at),))
+    return adjust(
+        timed, late, extensions=[Extension(place=path.name, student=student.id, until=due)]
+    )
+
+
+def _read(path: Path) -> _Metadata:
+    # It also holds earlier results, of any size, which a typed decoder passes over.
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=_Metadata)
+    except (OSError, msgspec.MsgspecError) as error:
+        raise InputError(f"{path} does not tell whether the work is late: {error}.") from error

@@ -1,0 +1,44 @@
+"""An assignment as files that stand alone: all that it names, and nothing else of its folder."""
+
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import tomlkit
+
+from grader.assignment.assignment import FILE_NAME, Assignment, read_with_base
+
+_OWN_FILES = (FILE_NAME, "*.md", "stubs/*.py", "solution/*.py")
+
+
+def assignment_files(assignment: Assignment) -> dict[str, bytes]:
+    """By path in the new folder. Rosters and results that lie beside them stay at home."""
+    folder = assignment.folder
+    files = {
+        path.relative_to(folder).as_posix(): path.read_bytes()
+        for pattern in _OWN_FILES
+        for path in folder.glob(pattern)
+    }
+    moved = {}
+    for number, name in enumerate([*assignment.models, *assignment.fasta], 1):
+        # Any other name is of a model or sequence that comes with the product.
+        if (folder / name).is_file():
+            if not _is_portable(name):
+                moved[name] = f"elsewhere/{number}/{Path(name).name}"
+            files[Path(moved.get(name, name)).as_posix()] = (folder / name).read_bytes()
+    if moved:
+        files[FILE_NAME] = tomlkit.dumps(_renamed(read_with_base(folder), moved)).encode()
+    return files
+
+
+def _is_portable(name: str) -> bool:
+    path = PureWindowsPath(name)
+    return not (path.anchor or ".." in path.parts or "\\" in name)
+
+
+def _renamed(settings: dict[str, Any], moved: dict[str, str]) -> dict[str, Any]:
+    for group in settings["groups"].values():
+        for key in {"models", "fasta", "excerpts"} & group.keys():
+            group[key] = [moved.get(name, name) for name in group[key]]
+        for example in group.get("examples", []):
+            example["model"] = moved.get(example["model"], example["model"])
+    return settings

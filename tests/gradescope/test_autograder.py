@@ -1,0 +1,202 @@
+"""The zip, unpacked and run as Gradescope runs it. benchmarks/gradescope.py adds setup.sh."""
+
+import os
+import signal
+import sys
+
+import pytest
+
+from grader.errors import GraderError
+from grader.gradescope import autograder
+from grader.gradescope.bundle import build_autograder
+from grader.gradescope.options import Options
+from grader.grading.course import grade
+from tests.gradescope.container import Container
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
+
+ASSIGNMENT = """
+format = 1
+title = "Small"
+seed = 7
+
+[tasks]
+"MarkovChain.probability" = 60
+"MarkovChain.log_probability" = 40
+
+[groups.open]
+models = ["skewed"]
+lengths = [3, 5]
+
+[groups.secret]
+hidden = true
+models = ["skewed"]
+examples = [{ model = "skewed", sequence = "GATTACAGATTACA" }]
+lengths = [9]
+
+[limits]
+cpu_seconds = 0.2
+memory_mb = 4096
+
+[late]
+due = 2027-03-04 23:59:00
+timezone = "America/New_York"
+percent_per_day = 10
+"""
+ON_TIME = {"created_at": "2027-03-04T20:59:30.000000-08:00"}
+NO_LANDLOCK = ["landlock_create_ruleset"]
+
+
+def work(first="pass", top=""):
+    """A right answer, but for a statement at the start of `probability`."""
+    text = f"""
+import math
+{top}
+class MarkovChain:
+    def __init__(self, transitions, start="S", end=None):
+        self.transitions = transitions
+    def product(self, sequence):
+        rows = self.transitions
+        first = rows["S"][sequence[0]] if "S" in rows else 1 / len(rows)
+        return first * math.prod(rows[a][b] for a, b in zip(sequence, sequence[1:]))
+    def probability(self, sequence):
+        {first}
+        return self.product(sequence)
+    def log_probability(self, sequence):
+        return math.log(self.product(sequence))
+"""
+    return {"markov.py": text}
+
+
+def unpacked(folder, text=ASSIGNMENT, **choices):
+    (folder / "small").mkdir()
+    (folder / "small" / "assignment.toml").write_text(text)
+    build_autograder(folder / "small", folder / "a.zip", Options(**choices))
+    return Container(folder / "autograder", folder / "a.zip").borrow_python()
+
+
+@pytest.fixture(scope="module")
+def container(tmp_path_factory):
+    return unpacked(tmp_path_factory.mktemp("gradescope"))
+
+
+@pytest.fixture(scope="module")
+def right(container):
+    return container.grade(work(), ON_TIME)
+
+
+def test_right_work_gets_every_point_and_hidden_groups_wait(right):
+    assert right.score == 100
+    assert [(t.name, t.score, t.max_score, t.visibility) for t in right.tests[:3]] == [
+        ("MarkovChain.probability: open", 30, 30, "visible"),
+        ("MarkovChain.probability: secret", 30, 30, "after_published"),
+        ("MarkovChain.probability: final result", None, None, "after_published"),
+    ]
+    assert (right.output_format, right.stdout_visibility) == ("text", "hidden")
+
+
+def test_a_failure_of_hidden_cases_alone_looks_like_right_work(container, right):
+    files = work("if len(sequence) > 5: return 0.5")
+    results = container.grade(files, ON_TIME)
+    assert results.seen_at_once == right.seen_at_once
+    assert "Expected:" in results.tests[2].output
+    local = grade(container.root.parent / "small", container.root / "submission")
+    assert results.score == local.results.students[0].earned == 70
+
+
+def test_code_that_remembers_its_inputs_cannot_show_a_hidden_case(container):
+    files = work("seen.append(sequence)", top="seen = []")
+    files["markov.py"] += "    def log_probability(self, sequence):\n        import helper\n"
+    files["markov.py"] += "        raise ValueError(seen[::-1])\n"
+    files["helper.py"] = "import markov\nraise ValueError(markov.seen[::-1])\n"
+    results = container.grade(files, ON_TIME)
+    assert "helper.py, line 2: ValueError: ['" in results.output
+    assert "GATTACAGATTACA" not in repr(results)
+
+
+def test_a_visible_failure_gets_advice_at_once_and_lateness_tells_no_total(container):
+    results = container.grade(work("return 0.5"), {"created_at": "2027-03-05T09:00:00-08:00"})
+    assert "Expected:" in results.tests[0].output
+    assert results.tests[0].status == "failed"
+    assert results.score == 30
+    assert "1 day late costs 10%" in " ".join(results.output.split())
+    assert "from 40 to 30" in results.tests[-1].output
+    assert "40" not in results.output
+    assert results.tests[-1].visibility == "after_published"
+
+
+@pytest.mark.parametrize(
+    ("statement", "reason"), [("while True: pass", "time"), ("bytearray(700 << 20)", "memory")]
+)
+def test_a_runaway_costs_one_method(container, statement, reason):
+    results = container.grade(work(statement), ON_TIME)
+    assert results.score == results.points("MarkovChain.log_probability") == 40
+    assert f"{reason} limit" in results.tests[0].output
+
+
+@pytest.mark.parametrize("without", [[], NO_LANDLOCK])
+def test_student_code_reads_no_source_and_writes_no_results(container, without):
+    if without and os.geteuid():
+        pytest.skip("chroot needs root")
+    canary, planted = container.root / "source" / "canary", container.root / "results" / "planted"
+    canary.write_text("tweet")
+    # Open to all, so that only the isolation can be what refuses.
+    canary.chmod(0o666)
+    planted.parent.chmod(0o777)
+    top = f"raise ValueError(open('{canary}').read())\nopen('{planted}', 'w')"
+    results = container.grade(work(top=top), ON_TIME, without)
+    assert results.score == 100
+    assert "tweet" not in repr(results)
+    assert not planted.exists()
+    if without:
+        assert "isolation: chroot" in container.log
+        assert results.output.count("FileNotFoundError") == 2
+
+
+def test_with_no_isolation_to_be_had_there_is_an_error_and_no_score(container, right):
+    assert container.grade(work(), ON_TIME, [*NO_LANDLOCK, "chroot"]) is None
+    assert container.status == 1
+    assert "cannot be isolated" in container.log
+
+
+def test_work_that_needs_review_has_no_score_and_says_why(container):
+    files = {"a/markov.py": work()["markov.py"], "b/markov.py": work("return 0")["markov.py"]}
+    results = container.grade(files, ON_TIME)
+    assert (results.score, results.tests) == (None, [])
+    assert "NOT GRADED" in results.output
+    assert "a/markov.py and b/markov.py" in results.output
+    assert "Needs review" in container.log
+
+
+def test_with_nothing_hidden_the_total_shows(tmp_path):
+    container = unpacked(tmp_path, ASSIGNMENT.replace("hidden = true", ""))
+    results = container.grade(work(), ON_TIME)
+    assert [test.visibility for test in results.tests] == ["visible"] * 4
+
+
+@pytest.fixture
+def in_this_process(container):
+    container.submit(work(), ON_TIME)
+    (container.root / "results" / "results.json").unlink(missing_ok=True)
+    handler = signal.getsignal(signal.SIGALRM)
+    yield container
+    signal.alarm(0)
+    signal.signal(signal.SIGALRM, handler)
+
+
+def test_a_fault_of_the_grader_is_no_zero(in_this_process, monkeypatch):
+    monkeypatch.setattr(autograder.Examiner, "mark", lambda *_: 1 / 0)
+    with pytest.raises(GraderError, match="ZeroDivisionError"):
+        autograder.run(in_this_process.root)
+    assert in_this_process.results() is None
+
+
+def test_running_out_of_time_is_no_zero(in_this_process, monkeypatch):
+    def mark(*_):
+        assert 500 < signal.alarm(0) <= 570
+        signal.raise_signal(signal.SIGALRM)
+
+    monkeypatch.setattr(autograder.Examiner, "mark", mark)
+    with pytest.raises(SystemExit, match="past 10 minutes"):
+        autograder.run(in_this_process.root)
+    assert in_this_process.results() is None
