@@ -7,13 +7,14 @@ from grader.errors import InputError
 from grader.exports.gradebook import Column, Entry, Gradebook, Wanted, number_in
 from grader.files.table import Grid, heading, read_grid
 from grader.results.model import Results
-from grader.submissions.roster import Student, students_in
+from grader.submissions.roster import Student, holds_maxima, students_in
 
 
 def canvas(wanted: Wanted) -> Gradebook:
     grid = _grid(wanted, "Canvas gradebook", "Section")
-    maxima = next((cells for _, cells in grid.rows if "Points Possible" in cells[0]), None)
-    identity = range((grid.column("Section") or 0) + 1)
+    maxima = next((cells for _, cells in grid.rows if holds_maxima(cells)), None)
+    names = ("Student", "LastName", "FirstName")
+    ids = ("ID", "SIS User ID", "SIS Login ID", "Integration ID", "Root Account")
     columns = [
         Column(position=position, title=found[1], points=maxima[position] if maxima else "")
         for position, text in enumerate(grid.header)
@@ -24,7 +25,7 @@ def canvas(wanted: Wanted) -> Gradebook:
         header=grid.header,
         entries=_entries(grid),
         column=wanted.choose(grid, columns),
-        kept=identity,
+        kept=_positions(grid, (*names, *ids, "Section")),
         preamble=[maxima] if maxima else [],
     )
 
@@ -50,10 +51,11 @@ def moodle(wanted: Wanted) -> Gradebook:
     grades = ("Grade", wanted.column) if wanted.column else ("Grade",)
     grid = _grid(wanted, "Moodle grading worksheet", *grades)
     grade = grid.column(*grades) or 0
-    rows = [cells for _, cells in grid.rows]
-    if not rows or not all(re.search(r"\D\d+$", cells[0].strip()) for cells in rows):
+    identifier = grid.column("Identifier") or 0
+    rows = [cells for _, cells in grid.rows if re.search(r"\D\d+$", cells[identifier].strip())]
+    if not rows:
         raise InputError(
-            f"{wanted.source} does not start each row with an identifier like 'Participant 12'. "
+            f"{wanted.source} has no identifier like 'Participant 12'. "
             "Use 'Download grading worksheet' in the assignment, and leave that column as it is."
         )
     english = grid.column("Identifier") is not None
@@ -69,24 +71,24 @@ def moodle(wanted: Wanted) -> Gradebook:
         header=grid.header,
         entries=[
             Entry(
-                student=_participant(cells, _cell(cells, name), grade),
+                student=_participant(cells[identifier], _cell(cells, name), cells[2:grade]),
                 cells=cells,
                 group=_cell(cells, group),
                 locked=_cell(cells, changeable) == "No",
             )
             for cells in rows
         ],
-        column=Column(position=grade, title=grid.header[grade], points=points),
+        column=Column(position=grade, title=grid.header[grade].strip(), points=points),
         kept=[position for position in range(len(grid.header)) if position not in dropped],
         decimal_mark="," if number_in(points) and re.search(r",\d+$", points) else ".",
         takes_extra_credit=False,
     )
 
 
-def _participant(cells: list[str], name: str, grade: int) -> Student:
-    number = re.findall(r"\d+", cells[0])[-1]
+def _participant(identifier: str, name: str, others: list[str]) -> Student:
+    number = re.findall(r"\d+", identifier)[-1]
     # Before the grade come whichever of address, username and id number the site shows.
-    details = [cell.strip() for cell in cells[2:grade] if len(cell.split()) == 1]
+    details = [cell.strip() for cell in others if len(cell.split()) == 1]
     email = next((detail for detail in details if "@" in detail), "")
     return Student(number, name, email, (f"Participant {number}", *details))
 
@@ -110,13 +112,13 @@ def _by_heading(wanted: Wanted, grid: Grid, pattern: str, identity: tuple[str, .
     columns = [
         Column(position=position, title=found[1], points=found[2] or "")
         for position, text in enumerate(grid.header)
-        if (found := re.fullmatch(pattern, text.strip()))
+        if (found := re.fullmatch(pattern, text.strip(), re.IGNORECASE))
     ]
     return Gradebook(
         header=grid.header,
         entries=_entries(grid),
         column=wanted.choose(grid, columns),
-        kept=[position for name in identity if (position := grid.column(name)) is not None],
+        kept=_positions(grid, identity),
     )
 
 
@@ -128,6 +130,10 @@ def _grid(wanted: Wanted, kind: str, *marks: str) -> Grid:
         lambda cells: len(cells) > 1 and not headings.isdisjoint(map(heading, cells)),
         expected=f"the column '{marks[-1]}' of a {kind}",
     )
+
+
+def _positions(grid: Grid, names: tuple[str, ...]) -> list[int]:
+    return [position for name in names if (position := grid.column(name)) is not None]
 
 
 def _entries(grid: Grid) -> list[Entry]:

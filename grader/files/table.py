@@ -126,9 +126,12 @@ def _check_size(size: int, source: str) -> None:
 
 
 def _limited(lines: Iterable[_Line], source: str, width: int = 0) -> Iterator[_Line]:
-    cells = 0
+    cells = characters = 0
     for count, line in enumerate(lines, 1):
         cells += max(len(line[1]), width)
+        # A workbook stores a text once, however many cells show it.
+        characters += sum(map(len, line[1]))
+        _check_size(characters, source)
         if count > MAX_ROWS or cells > MAX_CELLS:
             raise InputError(
                 f"{source} has more than {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. "

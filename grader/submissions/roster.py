@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from grader.errors import InputError
@@ -31,6 +31,7 @@ _EMAILS = ("email", "Email address")
 _NAMES = ("name", "Full name", "Student", "Student name")
 _FIRST_NAMES = ("First name", "Given name")
 _LAST_NAMES = ("Last name", "Surname", "Family name")
+_TEST_STUDENT = ("Student, Test", "Test Student")
 _ADDRESS = re.compile(r"[^\s@,;<>]+@[^\s@,;<>]+")
 
 
@@ -75,29 +76,35 @@ def students_in(grid: Grid, mail_domain: str = "") -> Iterator[tuple[int, Studen
         for headings in (_IDS, _LOGINS, _EMAILS, _NAMES, _FIRST_NAMES, _LAST_NAMES)
     )
     has_id = grid.column("id") is not None
-    is_canvas = (
-        grid.column("Section") is not None and grid.column("SIS Login ID", "Student") is not None
-    )
+    is_canvas = None not in (grid.column("Section"), grid.column("SIS Login ID", "Student"))
     for line, cells in grid.rows:
-        known_as = [value.removeprefix("#") for value in _filled(cells, ids) if value != "#"]
-        if known_as and (participant := re.fullmatch(r"Participant (\d+)", known_as[0])):
-            known_as.insert(0, participant[1])
-        parts = _filled(cells, first_names) + _filled(cells, last_names)
-        name = next(iter(_filled(cells, names)), " ".join(parts))
-        if is_canvas and name in ("Student, Test", "Test Student"):
+        known_as = _filled(cells, ids)
+        name = _first(cells, names) or " ".join(_filled(cells, first_names + last_names))
+        if (is_canvas and name in _TEST_STUDENT) or (not known_as and holds_maxima(cells)):
             continue
-        if not known_as and "Points Possible" in _filled(cells, [0, *names]):
-            continue
-        login = next(iter(_filled(cells, logins) or known_as), "").removeprefix("#")
-        email = next(iter(_filled(cells, emails)), login if "@" in login else "")
-        student = Student(
-            next(iter(known_as), "" if has_id else email), name, email, (*known_as[1:],)
-        )
+        participant = re.fullmatch(r"Participant (\d+)", _first(cells, ids))
+        # A platform's own number for someone is no part of their address.
+        login = _first(cells, logins if is_canvas or participant else logins + ids)
+        email = _first(cells, emails) or (login if "@" in login else "")
         if mail_domain and login and not email:
-            student = replace(student, email=f"{login}@{mail_domain.lstrip('@')}")
-        if student != Student(""):
-            yield line, student
+            email = f"{login}@{mail_domain.lstrip('@')}"
+        if participant:
+            known_as.insert(0, participant[1])
+        if known_as or name or email:
+            student_id, *aliases = known_as or ["" if has_id else email]
+            yield line, Student(student_id, name, email, tuple(aliases))
+
+
+def holds_maxima(cells: list[str]) -> bool:
+    """Whether this is the row in which Canvas gives each column's full points."""
+    return "pointspossible" in map(heading, cells)
 
 
 def _filled(cells: list[str], places: list[int]) -> list[str]:
-    return [value for place in places if (value := cells[place].strip())]
+    # Brightspace puts # before an id.
+    values = (" ".join(cells[place].split()).removeprefix("#") for place in places)
+    return [value for value in values if value]
+
+
+def _first(cells: list[str], places: list[int]) -> str:
+    return next(iter(_filled(cells, places)), "")

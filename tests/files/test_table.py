@@ -104,8 +104,9 @@ def test_errors_name_the_cause(content, message):
         ("MAX_CELLS", 5, CLEAN),
         ("MAX_ROWS", 2, workbook([["id", "name"], [1], [2]])),
         ("MAX_TABLE_BYTES", 30_000, workbook([["id", "name"], ["x" * 30_000]])),
+        ("MAX_TABLE_BYTES", 50_000, workbook([["id", "name"], *[["x" * 1000]] * 60])),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_limits(monkeypatch, limit, value, content):
     monkeypatch.setattr(table, limit, value)

@@ -27,6 +27,8 @@ def roster(tmp_path):
         (f"E-mail;NAME;Id\n{A};Étudiant A;007", Student("007", "Étudiant A", A)),
         ("id\na", Student("a", "", A)),
         (f"name,email\nStudent A,{A}", Student(A, "Student A", A)),
+        ('id,name\na,"Student\xa0\nA"', Student("a", "Student A", A)),
+        ("Student,ID,Section\nStudent A,4821,One", Student("4821", "Student A")),
         (CANVAS, Student("4821", "A, Student", A, ("900", "a"))),
         (
             f"Identifier,Full name,Email address,Grade\nParticipant 73,Student A,{A},",

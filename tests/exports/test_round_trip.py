@@ -1,0 +1,20 @@
+import pytest
+
+from tests.exports import course
+from tests.exports.round_trip import grades_from_a_clean_folder, grades_through, solution
+
+METHODS = ["probability", "log_probability", "log_odds", "sample", "from_sequences"]
+*PEOPLE, ABSENT = course.pupils(len(course.HABITS) + 1, solution("markov.py"), METHODS)
+
+
+@pytest.fixture(scope="module")
+def expected(tmp_path_factory):
+    grades = grades_from_a_clean_folder("markov_chains", PEOPLE, tmp_path_factory.mktemp("clean"))
+    assert len(set(grades.values())) > 3
+    return grades
+
+
+@pytest.mark.parametrize("layout", course.LAYOUTS)
+def test_an_untidy_download_ends_with_the_grades_of_a_clean_folder(layout, expected, tmp_path):
+    grades = grades_through(layout, "markov_chains", PEOPLE, [ABSENT], tmp_path)
+    assert grades == pytest.approx(expected, abs=0.0051)
