@@ -8,6 +8,8 @@ from grader.assignment.late import LatePolicy
 
 MAX_LENGTH = 1_000_000
 MAX_UNSEEN_MODELS = 50
+MAX_SET_COUNT = 1000  # sequences in one file of a set
+MAX_SET_LENGTH = 100_000
 
 Positive = Annotated[float, Meta(gt=0, le=1e6)]
 Names = str | list[str]
@@ -77,6 +79,24 @@ class LimitSettings(_Section):
     memory_mb: Annotated[int, Meta(ge=64, le=65_536)] = 512
 
 
+class SetSettings(_Section):
+    model: str
+    count: Annotated[int, Meta(ge=1, le=MAX_SET_COUNT)]
+    # Used in turn.
+    lengths: Annotated[list[Annotated[int, Meta(ge=1, le=MAX_SET_LENGTH)]], Meta(min_length=1)]
+
+
+class ChainSetSettings(SetSettings, kw_only=True):
+    against: str
+
+
+class SheetSettings(_Section):
+    """Makes this an assignment that is graded from answer sheets. Its tasks are the questions."""
+
+    chains: ChainSetSettings | None = None
+    hmm: SetSettings | None = None
+
+
 class AssignmentFile(_Section):
     format: Literal[1]
     title: str
@@ -85,3 +105,4 @@ class AssignmentFile(_Section):
     groups: dict[str, GroupSettings] = {}
     limits: LimitSettings = field(default_factory=LimitSettings)
     late: LatePolicy | None = None
+    sheet: SheetSettings | None = None

@@ -1,0 +1,240 @@
+"""Marks one sheet with the judge, the diagnosis and the scoring that code gets."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from grader.assignment.models import Model
+from grader.cases import answers
+from grader.diagnose.matching import Explanation, explain
+from grader.diagnose.suspects import HARD_CODED, Imitation, Lineup
+from grader.feedback.task import task_result
+from grader.grading.marks import Marks
+from grader.grading.sheet import TOLERANCE, Sheet
+from grader.judge.case import Accident, Call, Case, Expected, Group, Outcome, Task, Verdict
+from grader.judge.numbers import Exact, Number
+from grader.judge.paths import BestPath
+from grader.score.points import award
+from grader.sets.dealer import LONG
+from grader.sets.keys import Item, Keys, Part, Question
+
+SWAPPED = "swapped-models"
+
+_METHODS = {
+    "more_likely": "MarkovChain.log_odds",
+    "log_odds": "MarkovChain.log_odds",
+    "viterbi": "HMM.viterbi",
+    "log_joint": "HMM.log_joint",
+}
+_BUILDS_ON = {"more_likely": ("log_odds",), "log_joint": ("viterbi",)}
+
+Verdicts = dict[str, Verdict]  # on one question, by the sequence's name
+
+
+@dataclass(frozen=True)
+class _Question:
+    """One question of one sheet."""
+
+    name: Question
+    part: Part
+    items: list[Item]
+    sheet: Sheet
+
+    def judged(self) -> Verdicts:
+        verdicts = {item.name: self._verdict(item, self._case(item)) for item in self.items}
+        if self.name == "log_joint":
+            verdicts |= self._along_own_paths(verdicts)
+        return verdicts
+
+    def _case(self, item: Item) -> Case:
+        right: Any = item.answers[self.name]
+        if self.name == "more_likely":
+            return Case(self._call(item), Exact(right))
+        if self.name == "viterbi":
+            call = self._call(item)
+            # The ties need working out only for a path that is not the keys' own.
+            same = self.sheet.answers.get((item.name, self.name), list(right)) == list(right)
+            return Case(call, BestPath(list(right)) if same else answers.best_path(call))
+        if self.name == "log_odds":
+            return Case(self._call(item), Number(right, TOLERANCE))
+        path = item.answers.get("viterbi") or answers.best_path(self._call(item)).value
+        return Case(self._call(item, path=path), Number(right, TOLERANCE))
+
+    def _along_own_paths(self, verdicts: Verdicts) -> Verdicts:
+        """A wrong path is charged in `viterbi`. Its own joint probability is then a right answer,
+        unless the paths make one number right for every sequence."""
+        own = {}
+        for item in self.items:
+            given = self.sheet.answers.get((item.name, "viterbi"))
+            path = BestPath([], self.part.models[0].start, self.part.models[0].end).read(given)
+            if verdicts[item.name].objection and isinstance(given, list):
+                call = self._call(item, path=path)
+                try:
+                    log = answers.solve(call)
+                except answers.UnfairError:
+                    continue
+                if math.isfinite(log):
+                    own[item.name] = self._verdict(item, Case(call, Number(log, TOLERANCE)))
+        if not own:
+            return own
+        groups = _by_length(list((verdicts | own).values()))
+        lone = [group for group in groups if len(group) > 1 and _one_answer_passes(group)]
+        return {name: each for name, each in own.items() if not any(each in g for g in lone)}
+
+    def _call(self, item: Item, **arguments: Any) -> Call:
+        first, *other = self.part.models
+        if other:
+            arguments["other"] = _constructor(other[0])
+        arguments = {"sequence": item.sequence, **arguments}
+        return Call(_METHODS[self.name], _constructor(first), arguments, first.name)
+
+    def _verdict(self, item: Item, case: Case) -> Verdict:
+        answer = self.sheet.answers.get((item.name, self.name))
+        outcome = Outcome(accident=Accident.BLANK) if answer is None else Outcome(answer)
+        objection = case.objection(outcome)
+        return Verdict(case, outcome, objection and f"{item.name}: {objection}")
+
+
+class SheetMarker:
+    def __init__(self, keys: Keys, points: dict[str, float]) -> None:
+        self._parts = keys.parts
+        self._points = points
+        self._suspects: dict[str, tuple[list[Imitation], list[Imitation]]] = {}
+
+    def mark(self, sheet: Sheet) -> Marks:
+        judged: dict[str, Verdicts] = {
+            name: _Question(name, part, [i for i in items if name in i.answers], sheet).judged()
+            for part, items in zip(self._parts, sheet.own.items, strict=True)
+            for name in part.questions
+        }
+        tasks = [self._task(name, list(judged[name].values())) for name in self._points]
+        failed = [name for name in judged if any(v.objection for v in judged[name].values())]
+        explanations = {
+            name: self._explain(list(judged[name].values()))
+            for name in failed
+            if name != "more_likely"
+        }
+        if "more_likely" in failed:
+            explanations["more_likely"] = _explain_choices(
+                judged["more_likely"], judged.get("log_odds", {}), explanations.get("log_odds")
+            )
+        verdicts = {each.case: each for own in judged.values() for each in own.values()}
+        points = award(tasks, verdicts, explanations)
+        results = tuple(
+            task_result(task, verdicts, points[task.name], explanations.get(task.name), {})
+            for task in tasks
+        )
+        return Marks(results, *_remarks(sheet, len(verdicts)))
+
+    def _task(self, name: str, verdicts: list[Verdict]) -> Task:
+        """A choice between two is all one group, so that it cannot be guessed in pieces."""
+        groups = _by_length(verdicts)
+        whole = name == "more_likely" or len(groups) == 1 or any(map(_one_answer_passes, groups))
+        titles = ["All"] if whole else ["Short", "Long"]
+        points = self._points[name]
+        made = (
+            Group(
+                name=title.lower(),
+                title=f"{title} sequences",
+                hidden=True,
+                points=points / len(titles),
+                cases=tuple(verdict.case for verdict in group),
+            )
+            for title, group in zip(titles, [verdicts] if whole else groups, strict=True)
+        )
+        return Task(name, points, tuple(made), _BUILDS_ON.get(name, ()))
+
+    def _explain(self, verdicts: list[Verdict]) -> Explanation:
+        if _says_nothing(verdicts):
+            return Explanation()
+        method = verdicts[0].case.call.task
+        if method not in self._suspects:
+            self._suspects[method] = _suspects(verdicts[0].case)
+        verdicts = list(map(_for_diagnosis, verdicts))
+        exposed = [bool(each.objection) for each in verdicts if each.case.underflow != "never"]
+        # A slip in copying one long answer is no underflow.
+        symptoms = ["underflow"] if 2 * sum(exposed) > len(exposed) else []
+        return explain(verdicts, symptoms, *self._suspects[method])
+
+
+def _constructor(model: Model) -> dict[str, Any]:
+    tables = {"transitions": model.transitions, "emissions": model.emissions, "end": model.end}
+    return {"start": model.start} | {name: each for name, each in tables.items() if each}
+
+
+def _by_length(verdicts: Sequence[Verdict]) -> list[list[Verdict]]:
+    groups = ([v for v in verdicts if (v.case.call.length >= LONG) == long] for long in (0, 1))
+    return list(filter(None, groups))
+
+
+def _one_answer_passes(group: Sequence[Verdict]) -> bool:
+    first = group[0].case.expected.value
+    if isinstance(first, list):
+        return len({state for each in group for state in each.case.expected.value}) == 1
+    return not any(each.case.expected.objection(first) for each in group)
+
+
+def _says_nothing(verdicts: Sequence[Verdict]) -> bool:
+    """The same number, name or state throughout. Some mistakes end so, but so does no work."""
+    given = [each.outcome.answer for each in verdicts if each.outcome.attempted]
+    parts = (answer if isinstance(answer, list) else [answer] for answer in given)
+    return len({repr(part) for answer in parts for part in answer}) <= 1
+
+
+def _suspects(case: Case) -> tuple[list[Imitation], list[Imitation]]:
+    """A sheet has one model, so none of them is that the model is assumed."""
+    lineup = Lineup(Task(case.call.task, 0, (Group("", "", True, 0, (case,)),)))
+    singles, pairs = (
+        [each for each in suspects if HARD_CODED not in each.mistakes]
+        for suspects in (lineup.singles, lineup.pairs)
+    )
+    return singles, pairs
+
+
+def _for_diagnosis(verdict: Verdict) -> Verdict:
+    call = verdict.case.call
+    expected: Expected = verdict.case.expected
+    if isinstance(expected, BestPath) and not verdict.objection:
+        expected = answers.best_path(call)
+    return replace(verdict, case=Case(call, expected, answers.underflow(call, expected)))
+
+
+def _explain_choices(choices: Verdicts, odds: Verdicts, of_odds: Explanation | None) -> Explanation:
+    """Choices that follow the student's own log-odds are wrong for the same cause."""
+    verdicts = list(choices.values())
+    if _says_nothing(verdicts):
+        return Explanation()
+    models = {verdict.case.expected.value for verdict in verdicts}
+
+    def is_opposite(choice: Verdict) -> bool:
+        return bool(choice.objection) and choice.outcome.answer in models
+
+    def follows(name: str) -> bool:
+        given, choice = odds[name].outcome.answer, choices[name]
+        agreement = given * odds[name].case.expected.value if isinstance(given, float) else 1
+        if agreement > 0:
+            return not choice.objection
+        return is_opposite(choice) if agreement < 0 else True  # 0 and nan point nowhere
+
+    if of_odds and of_odds.complete and all(map(follows, choices)):
+        return of_odds
+    if all(map(is_opposite, verdicts)):
+        return Explanation(frozenset([SWAPPED]), complete=True)
+    return Explanation()
+
+
+def _remarks(sheet: Sheet, asked: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """For the instructor, and for the student. They tell nothing of a right answer."""
+    blank = asked - len(sheet.answers)
+    notes = [f"{blank} of the {asked} answers are blank."] if blank else []
+    attention = [] if sheet.answers else ["The sheet is blank."]
+    if sheet.unreadable:
+        name, question = cell = sheet.unreadable[0]
+        unread = (
+            f"{len(sheet.unreadable)} of the answers could not be read, and count as wrong. "
+            f"The first is {question} of {name}: '{str(sheet.answers[cell])[:40]}'."
+        )
+        notes.append(unread)
+        attention.append(unread)
+    return tuple(attention), tuple(notes)

@@ -1,0 +1,1 @@
+"""Sequence sets for students, and their answer keys."""
