@@ -1,0 +1,1 @@
+"""What students are given: the statement, the template and a self-check."""

@@ -1,0 +1,93 @@
+"""Put a handout in its folder and its zip, replacing only an earlier one that nobody changed."""
+
+import hashlib
+import json
+import re
+import zipfile
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from grader.errors import InputError
+from grader.files.atomic import write_file
+from grader.handout.selfcheck.packing import zipped
+from grader.submissions.tree import UNREADABLE
+
+MANIFEST = "selfcheck/data/manifest.json"
+
+_LITTER = re.compile(r"(^|/)(__pycache__/.*|\.DS_Store|Thumbs\.db|\.[0-9a-f]{16}\.part)$")
+
+Readers = Mapping[str, Callable[[], bytes]]  # by the name of a file
+
+
+class Destination:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve() if folder.name in ("", "..") else folder
+        if not self.folder.name or self.folder.is_file() or self.folder.suffix.lower() == ".zip":
+            raise InputError(f"--out takes a new folder, not {folder}. The zip goes beside it.")
+        self.zip = self.folder.with_name(f"{self.folder.name}.zip")
+
+    def check(self) -> None:
+        for path, stranger in [
+            (self.folder, _stranger(self._present())),
+            (self.zip, self._stranger_in_zip()),
+        ]:
+            if stranger:
+                raise InputError(
+                    f"{path} holds {stranger}, which is not as an earlier handout left it, so "
+                    "nothing was written. Choose another --out, or move it away."
+                )
+
+    def write(self, files: Mapping[str, bytes]) -> None:
+        self.check()
+        hashes = {name: [_hash(content)] for name, content in files.items()}
+        present = {name: read for name, read in self._present().items() if name != MANIFEST}
+        # A run that is stopped halfway leaves files of both handouts.
+        both = hashes | {n: [*hashes.get(n, ()), _hash(read())] for n, read in present.items()}
+        write_file(self.folder / MANIFEST, _manifest(both))
+        for name in present.keys() - files.keys():
+            (self.folder / name).unlink()
+        whole = {**files, MANIFEST: _manifest(hashes)}
+        for name, content in whole.items():
+            write_file(self.folder / name, content)
+        write_file(self.zip, zipped({f"{self.folder.name}/{n}": each for n, each in whole.items()}))
+
+    def _present(self) -> Readers:
+        paths = {path.relative_to(self.folder).as_posix(): path for path in self.folder.rglob("*")}
+        return {
+            name: path.read_bytes
+            for name, path in sorted(paths.items())
+            if (path.is_symlink() or not path.is_dir()) and not _LITTER.search(name)
+        }
+
+    def _stranger_in_zip(self) -> str | None:
+        if not self.zip.exists():
+            return None
+        with suppress(*UNREADABLE), zipfile.ZipFile(self.zip) as archive:
+            inside = f"{self.folder.name}/"
+            return _stranger(
+                {
+                    name.removeprefix(inside): partial(archive.read, name)
+                    for name in archive.namelist()
+                }
+            )
+        return "something else"
+
+
+def _stranger(files: Readers) -> str | None:
+    """The first file that the manifest among them does not vouch for."""
+    try:
+        hashes = json.loads(files[MANIFEST]())["hashes"]
+    except (KeyError, TypeError, ValueError):
+        return next(iter(files), None)
+    others = (name for name in files if name != MANIFEST)
+    return next((n for n in others if n not in hashes or _hash(files[n]()) not in hashes[n]), None)
+
+
+def _manifest(hashes: Mapping[str, list[str]]) -> bytes:
+    return json.dumps({"format": 1, "hashes": hashes}, indent=0).encode()
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

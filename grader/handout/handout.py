@@ -1,0 +1,106 @@
+"""Make the handout of an assignment."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path, PurePosixPath
+
+from grader.assignment.assignment import Assignment, load_assignment, read_with_base
+from grader.errors import InputError
+from grader.grading.examiner import Examiner
+from grader.handout.cases import data_files, practice_tasks
+from grader.handout.destination import Destination
+from grader.handout.materials import fasta_files, models_module
+from grader.handout.selfcheck.practice import FOLDER
+from grader.handout.statement import readme
+from grader.handout.template import template_files
+from grader.run.runner import open_runner
+
+# The grader's own code that goes out unchanged. None of it can work out an answer.
+SHIPPED = """
+    errors.py  files/atomic.py  judge/*.py  score/points.py  feedback/snippet.py
+    diagnose/matching.py  diagnose/symptoms.py  handout/selfcheck/*.py
+    run/program.py  run/session.py  run/limits.py  run/process.py  run/interpreter.py
+    run/child/worker.py  run/child/loader.py  run/child/syntax.py  run/child/setup.py
+    run/child/single.py
+"""
+
+_GRADER = Path(__file__).parents[1]
+_SKELETON = Path(__file__).with_name("skeleton")
+
+
+@dataclass(frozen=True)
+class Handout:
+    files: dict[str, bytes]
+    notes: tuple[str, ...]  # for the instructor
+
+
+def write_handout(
+    assignment: str | PathLike[str], out: str | PathLike[str], *, isolate: bool = True
+) -> str:
+    """Do what `grader handout` does, and give what it prints."""
+    loaded, destination = load_assignment(Path(assignment)), Destination(Path(out))
+    destination.check()
+    handout = make_handout(loaded, isolate=isolate)
+    destination.write(handout.files)
+    entries = sorted({"".join(name.partition("/")[:2]) for name in handout.files})
+    return "\n".join(
+        [
+            f"Wrote {destination.folder}: {', '.join(entries)}",
+            *(f"Note: {note}" for note in handout.notes),
+            f"Give students {destination.zip}",
+        ]
+    )
+
+
+def make_handout(assignment: Assignment, *, isolate: bool = True) -> Handout:
+    if "sheet" in read_with_base(assignment.folder):
+        raise InputError(
+            f"{assignment.name} is answered on a sheet, so it has no handout. "
+            "`grader sequences` makes each student's sequences, instructions and sheet."
+        )
+    template = template_files(assignment)
+    has_stubs = (assignment.folder / "stubs").is_dir()
+    # Only the instructor's own code is ever run here.
+    with open_runner(isolate=isolate and (has_stubs or bool(assignment.solution))) as runner:
+        examiner = Examiner(assignment, runner)
+        tasks = practice_tasks(examiner)
+        given = examiner.try_out(template, examiner.tasks) if has_stubs else ()
+    practised = {(task.name, group.name) for task in tasks for group in task.groups}
+    unchecked = [
+        f"{task.name} ({group.name})"
+        for task in examiner.tasks
+        for group in task.groups
+        if (task.name, group.name) not in practised
+    ]
+    fasta = fasta_files(examiner.bank, tasks)
+    texts = {
+        "README.md": readme(assignment, examiner.tasks, unchecked, next(iter(fasta), None)),
+        "models.py": models_module(examiner.bank),
+        **fasta,
+    }
+    files = {name: text.encode() for name, text in texts.items()}
+    files |= _self_check() | data_files(examiner, tasks)
+    for name in template:
+        if name.lower() in files:
+            raise InputError(
+                f"{assignment.folder / 'stubs' / name}: a handout has its own {name}. Rename yours."
+            )
+    notes = [f"{task.name} earns points as it stands in stubs/." for task in given if task.earned]
+    if unchecked:
+        notes.append(
+            f"The self-check cannot cover {', '.join(unchecked)}: every case there is hidden. "
+            "Give such a group `lengths` and `unseen_models`, and a method of your own `like`."
+        )
+    return Handout(files | {name: text.encode() for name, text in template.items()}, tuple(notes))
+
+
+def _self_check() -> dict[str, bytes]:
+    files = {
+        path.relative_to(_SKELETON).as_posix().removesuffix(".txt"): path.read_bytes()
+        for path in sorted(_SKELETON.rglob("*.txt"))
+    }
+    for path in sorted(path for pattern in SHIPPED.split() for path in _GRADER.glob(pattern)):
+        name = PurePosixPath(path.relative_to(_GRADER.parent).as_posix())
+        files |= {f"{FOLDER}/{package}/__init__.py": b"" for package in name.parents[:-1]}
+        files[f"{FOLDER}/{name}"] = path.read_bytes()
+    return files

@@ -1,0 +1,1 @@
+"""The self-check. It runs on a student's machine: Python 3.9 and the standard library."""

@@ -1,0 +1,43 @@
+"""Pack a student's work into the one file to hand in."""
+
+from __future__ import annotations
+
+import io
+import sys
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from grader.errors import GraderError, InputError
+from grader.files.atomic import write_file
+from grader.handout.selfcheck.practice import PRACTICE, Practice, load
+from grader.handout.selfcheck.work import program_of, read_work
+from grader.run.program import UngradableError
+
+SUBMISSION = "submission.zip"
+
+
+def main(folder: Path) -> None:
+    try:
+        practice: Practice = load(folder / PRACTICE)
+        files = read_work(folder, practice)
+        entries = program_of(files, practice).entries
+        write_file(folder / SUBMISSION, zipped(files))
+    except (GraderError, InputError, UngradableError, OSError) as error:
+        sys.exit(f"Nothing was packed. {error}")
+    print(f"Packed {', '.join(files)}.")
+    for name in (each.name for each in practice.classes):
+        found = f"will be taken from {entries[name]}" if name in entries else "is MISSING"
+        print(f"The class {name} {found}.")
+    print(f"Hand in {folder / SUBMISSION}")
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    """The same files always give the same bytes."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, each in files.items():
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = 0o100644 << 16
+            archive.writestr(entry, each, zipfile.ZIP_DEFLATED)
+    return content.getvalue()

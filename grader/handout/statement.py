@@ -1,0 +1,60 @@
+"""A handout's README: the statement, then points, limits and what to type."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
+from tabulate import tabulate
+
+from grader.assignment.assignment import Assignment
+from grader.assignment.models import ASSIGNMENTS
+from grader.errors import InputError, suggest
+from grader.files.text import decode
+from grader.judge.case import Task
+
+_INCLUDE = re.compile(r"""^[ \t]*\{%\s*include\s+["'](.+)["']\s*%\}[ \t]*$""", re.MULTILINE)
+_INSTRUCTIONS = Path(__file__).with_name("skeleton") / "instructions.md"
+
+
+def readme(
+    assignment: Assignment, tasks: Sequence[Task], unchecked: Sequence[str], fasta: str | None
+) -> str:
+    """`tasks` are the graded ones, and `fasta` is a practice file, if there is one."""
+    used = {group.name: group for task in tasks for group in task.groups}
+    groups = [used[name] for name in assignment.settings.groups if name in used]
+    rows = []
+    for task in tasks:
+        shares = {group.name: round(group.points, 2) for group in task.groups}
+        rows.append([f"`{task.name}`", task.points, *(shares.get(each.name) for each in groups)])
+    headers = ["Method", "Points", *(group.name.replace("|", r"\|") for group in groups)]
+    template = jinja2.Template(_INSTRUCTIONS.read_text("utf-8"), trim_blocks=True)
+    instructions = template.render(
+        points=tabulate(rows, headers, "github"),
+        groups=groups,
+        unchecked=unchecked,
+        limits=assignment.settings.limits,
+        files=[f"`{file}`" for file in dict.fromkeys(assignment.class_files.values())],
+        first_method=tasks[0].name.partition(".")[2],
+        fasta=fasta,
+    )
+    return f"{_statement(assignment).strip()}\n\n{instructions}\n"
+
+
+def _statement(assignment: Assignment) -> str:
+    path = assignment.folder / "statement.md"
+    if not path.is_file():
+        return (
+            f"# {assignment.settings.title}\n\n"
+            "Write the methods listed below. Each one's docstring says what it must do."
+        )
+    lessons = {lesson.name: lesson for lesson in (ASSIGNMENTS / "lessons").glob("*.md")}
+
+    def lesson(line: re.Match[str]) -> str:
+        if line[1] not in lessons:
+            number = line.string.count("\n", 0, line.start()) + 1
+            cure = suggest(line[1], lessons)
+            raise InputError(f"{path}, line {number}: there is no lesson '{line[1]}'. {cure}")
+        return lessons[line[1]].read_text("utf-8").rstrip("\n")
+
+    return _INCLUDE.sub(lesson, re.sub(r"\r\n?", "\n", decode(path.read_bytes())))

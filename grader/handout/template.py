@@ -1,0 +1,80 @@
+"""The student template, cut down to what one assignment needs."""
+
+import ast
+import re
+from collections.abc import Collection, Iterator
+
+from grader.assignment.assignment import TEMPLATE, Assignment
+from grader.cases.methods import METHODS
+from grader.errors import InputError
+
+_COURSE_CLASSES = {task.partition(".")[0] for task in METHODS}
+
+
+def template_files(assignment: Assignment) -> dict[str, str]:
+    """The files with a graded class, the instructor's own, and those that these import."""
+    stubs = assignment.stubs
+    own = [name for name in stubs if not (TEMPLATE / name).exists()]
+    needed = list(dict.fromkeys([*assignment.class_files.values(), *own]))
+    trees = {}
+    for name in needed:  # grows as imports are found
+        trees[name] = _parse(assignment, name)
+        needed += sorted(set(_imported_files(trees[name])) & stubs.keys() - set(needed))
+    used = {*assignment.class_files, *(name for tree in trees.values() for name in _names(tree))}
+    return {
+        name: _without(stubs[name], list(_unneeded(tree, assignment.settings.tasks, used)))
+        for name, tree in trees.items()
+    }
+
+
+def _parse(assignment: Assignment, name: str) -> ast.Module:
+    try:
+        return ast.parse(assignment.stubs[name])
+    except SyntaxError as error:
+        path = assignment.folder / "stubs" / name
+        raise InputError(f"{path}, line {error.lineno}: {error.msg}. Mend the stub.") from error
+
+
+def _imported_files(tree: ast.Module) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom):
+            yield f"{node.module}.py"
+        elif isinstance(node, ast.Import):
+            yield from (f"{alias.name}.py" for alias in node.names)
+
+
+def _names(tree: ast.Module) -> Iterator[str]:
+    for node in ast.walk(tree):
+        match node:
+            case ast.Name(id=name) | ast.Attribute(attr=name) | ast.alias(name=name):
+                yield name
+
+
+def _unneeded(
+    tree: ast.Module, tasks: Collection[str], used: Collection[str]
+) -> Iterator[ast.ClassDef | ast.FunctionDef]:
+    """The course's classes and empty methods that are not graded, and that nothing refers to."""
+    for kind in (node for node in tree.body if isinstance(node, ast.ClassDef)):
+        if kind.name in _COURSE_CLASSES and kind.name not in used:
+            yield kind
+            continue
+        methods = [
+            method
+            for method in kind.body
+            if isinstance(method, ast.FunctionDef)
+            and f"{kind.name}.{method.name}" in METHODS.keys() - tasks
+            and method.name not in used
+            and ast.unparse(method.body[-1]).startswith("raise NotImplementedError")
+        ]
+        # A class cannot be left with no body.
+        yield from methods[len(methods) == len(kind.body) :]
+
+
+def _without(text: str, definitions: Collection[ast.ClassDef | ast.FunctionDef]) -> str:
+    lines = text.split("\n")
+    for node in sorted(definitions, key=lambda node: -node.lineno):
+        first = min(each.lineno for each in [node, *node.decorator_list]) - 1
+        while first and re.fullmatch(r"\s*(#.*)?", lines[first - 1]):
+            first -= 1
+        del lines[first : node.end_lineno]
+    return "\n".join(lines)
