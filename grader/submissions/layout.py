@@ -107,18 +107,11 @@ class Surveyor:
         if _NOT_A_STUDENT.fullmatch(node.name):
             return False
         if isinstance(node, Folder):
-            return not self._is_results(node)
+            return True
         return not self.answers.named(node.name) and (
             self._id(node).casefold() in self.known
             or any(kind.search(node.name) for kind in (self.answers.suffix, ZIP, OTHER_ARCHIVE))
             or not node.open
-        )
-
-    def _is_results(self, folder: Folder) -> bool:
-        """Whether an earlier run wrote this folder."""
-        return any(node.name == "results.json" for node in folder.children) and not any(
-            file.name.endswith((".py", ".zip")) or self.answers.resembles(file.name)
-            for _, file in walk(folder)
         )
 
     def _id(self, node: Node) -> str:

@@ -40,13 +40,17 @@ def match(people: Sequence[Student], listed: Sequence[Student], layout: str) -> 
         return _names_agree(person, owner) or by_name.keys().isdisjoint(_names(person))
 
     pairs: dict[int, int] = {}
+    same_ids = False
     for keys in (_exact_id, _id, _all_ids, _address, _names, _logins):
         theirs = _owners(listed, keys)
         found = {}
         for position, person in enumerate(people):
+            # Where the lists share their ids, one name under two ids is two people.
+            if position in pairs or (keys is _names and same_ids and person.name):
+                continue
             candidates = {
                 owner
-                for key in (() if position in pairs else keys(person))
+                for key in keys(person)
                 # Two owners are enough to show that a key settles nothing.
                 for owner in theirs.get(key, [])[:2]
                 if not key.isdigit() or number_holds(person, listed[owner])
@@ -55,6 +59,8 @@ def match(people: Sequence[Student], listed: Sequence[Student], layout: str) -> 
                 found[position] = candidates.pop()
         claims = Counter([*found.values(), *pairs.values()])
         pairs |= {position: owner for position, owner in found.items() if claims[owner] == 1}
+        if keys is _all_ids:
+            same_ids = 2 * len(pairs) > len(people)
     return pairs
 
 

@@ -95,6 +95,12 @@ def test_folders_named_by_login_reach_canvas_with_their_overrides(export, tmp_pa
     assert [(row[1], row[-1]) for row in upload()[2:]] == [("1", "20.00"), ("2", "10.00")]
 
 
+def test_the_grade_of_a_student_who_left_goes_to_no_namesake(export):
+    said = export("canvas", CANVAS, graded("1"), graded("2"), graded("77", name="cstudent"))
+    assert [row[1] for row in upload()[2:]] == ["1", "2"]
+    assert "77 cstudent matches no one row" in said
+
+
 def unzipped(content):
     return zipfile.ZipFile(io.BytesIO(content)).read("feedback.html").decode()
 

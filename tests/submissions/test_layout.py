@@ -100,13 +100,6 @@ def test_the_roster_settles_what_a_lone_folder_is(read):
     assert list(paths(read(files, roster=[Student("s01")]))) == ["s01"]
 
 
-def test_an_earlier_runs_results_are_no_student(read):
-    download = read(
-        {"s01/hmm.py": "", "s02/results.json": "", "s02/x.py": "", "out/results.json": ""}
-    )
-    assert list(paths(download)) == ["s01", "s02"]
-
-
 def test_cloned_repositories(read):
     files = {f"hw-2-student-{x}/{name}": "" for x in "ab" for name in (".git/HEAD", "hmm.py")}
     download = read(files, name="hw-2-submissions")
