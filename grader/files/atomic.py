@@ -1,5 +1,7 @@
 """Files appear whole or not at all."""
 
+from __future__ import annotations
+
 import os
 import secrets
 from collections.abc import Iterator
