@@ -39,7 +39,7 @@ class HMM(Model):
     @property
     def alphabet(self) -> list[str]:
         """The symbols, in the order in which the emission table first lists them."""
-        return symbols_of(self.emissions[state] for state in self.states)
+        return symbols_of([self.emissions[state] for state in self.states])
 
     # Evaluation: how likely is this sequence?
 

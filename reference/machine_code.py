@@ -11,6 +11,8 @@ from numba.extending import intrinsic
 
 def specialise(function: FunctionType, size: int, code_bytes: int) -> Callable[..., Any]:
     """Compile `function` for one number of states, so that its inner loops can be unrolled."""
+    if numba.config.DISABLE_JIT:
+        return function
     helpers = {"width": _constant(size), "row": intrinsic(prefer_literal=True)(_row_on_stack)}
     copy = FunctionType(function.__code__, function.__globals__ | helpers)
     # A cache file each: processes that add different variants to one file can mix them up.
@@ -27,12 +29,10 @@ def specialise(function: FunctionType, size: int, code_bytes: int) -> Callable[.
 def _constant(size: int) -> Any:
     """`width` in compiled code."""
 
-    def width(typing_context: Any, table: Any) -> Any:
-        return numba.types.literal(size)(table), lambda context, *_: context.get_constant(
-            numba.intp, size
-        )
+    def give(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.get_constant(numba.intp, size)
 
-    return intrinsic(width)
+    return intrinsic(lambda typing_context, table: (numba.types.literal(size)(table), give))
 
 
 def _row_on_stack(typing_context: Any, size: Any, like: Any) -> Any:

@@ -144,12 +144,10 @@ def symbol_names(names: Iterable[str]) -> Names:
     return Names(names, "symbol", lead=NULL_SYMBOLS)
 
 
-def symbols_of(rows: Iterable[dict[str, float]]) -> list[str]:
-    """Every symbol that the rows list, in order of first appearance."""
-    merged: dict[str, float] = {}
-    for row in rows:
-        merged.update(row)
-    return [symbol for symbol in merged if symbol != ""]
+def symbols_of(rows: list[dict[str, float]]) -> list[str]:
+    """The symbols in order of first appearance, without a column of zeros for the null string."""
+    listed = dict.fromkeys(symbol for row in rows for symbol in row)
+    return [x for x in listed if x not in NULL_SYMBOLS or any(row.get(x) for row in rows)]
 
 
 def to_matrix(rows: Iterable[Mapping[Any, float]], columns: Collection[str | None]) -> Floats:
