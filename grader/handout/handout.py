@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path, PurePosixPath
 
-from grader.assignment.assignment import Assignment, load_assignment, read_with_base
+from grader.assignment.assignment import Assignment, load_assignment
 from grader.errors import InputError
 from grader.grading.examiner import Examiner
 from grader.handout.cases import data_files, practice_tasks
@@ -53,7 +53,7 @@ def write_handout(
 
 
 def make_handout(assignment: Assignment, *, isolate: bool = True) -> Handout:
-    if "sheet" in read_with_base(assignment.folder):
+    if assignment.settings.sheet:
         raise InputError(
             f"{assignment.name} is answered on a sheet, so it has no handout. "
             "`grader sequences` makes each student's sequences, instructions and sheet."

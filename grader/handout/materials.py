@@ -15,7 +15,6 @@ from grader.assignment.fasta import Record
 from grader.assignment.models import ASSIGNMENTS, Model, builtin_models, load_model
 from grader.cases.bank import CaseBank
 from grader.cases.material import constructor_arguments
-from grader.feedback.snippet import _literal
 from grader.judge.case import Task, is_unseen
 
 WIDTH = 92
@@ -49,7 +48,8 @@ def _definition(variable: str, model: Model) -> str:
     lines.append(f"{variable} = {{")
     for name, value in constructor_arguments(model).items():
         if isinstance(value, dict):
-            lines += [f"    {name!r}:", textwrap.indent(f"{_literal(value, WIDTH)},", " " * 8)]
+            rows = (f"        {state!r}: {row!r}," for state, row in value.items())
+            lines += [f"    {name!r}: {{", *rows, "    },"]
         else:
             lines.append(f"    {name!r}: {value!r},")
     return "\n".join([*lines, "}\n"])

@@ -69,7 +69,7 @@ class SelfCheck:
         if self._check is None:
             return
         sections = {
-            "Lines that the grader will pass over": list(report.notes(self._check)),
+            "Lines that the grader will skip": list(report.notes(self._check)),
             "Practice score": list(
                 report.score_table([self._check.tasks[n] for n in self._chosen])
             ),

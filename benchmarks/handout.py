@@ -1,0 +1,90 @@
+"""Time `grader handout` and the self-check, and compare the self-check with the grader.
+
+python -m benchmarks.handout [--python PATH] [--agreement] [ASSIGNMENT ...]
+
+PATH is an interpreter that has pytest and not this product. --agreement runs every submission of
+tests/learners through both, which takes minutes.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+from time import perf_counter
+
+from tabulate import tabulate
+
+from grader.assignment.assignment import load_assignment
+from grader.grading.examiner import Examiner
+from grader.run.runner import open_runner
+from tests.handout.student import at_home, in_class, put
+from tests.learners import corpus
+from tests.learners.editing import solution
+
+NAMES = ["markov_chains", "markov_hmm", "cpg_islands", "splice_site", "equilibrium"]
+GRADER = [sys.executable, "-c", "from grader.cli.main import main; main()"]
+
+
+def seconds(command, folder, repeats=5):
+    """The least time on the clock, and the least CPU time, of some runs."""
+    runs = []
+    for _ in range(repeats):
+        cpu, clock = sum(os.times()[2:4]), perf_counter()
+        subprocess.run(command, cwd=folder, capture_output=True, check=False)
+        runs.append((perf_counter() - clock, sum(os.times()[2:4]) - cpu))
+    return "{:.2f} ({:.2f})".format(*map(min, zip(*runs, strict=True)))
+
+
+def speed(name, folder, python):
+    row = [name, seconds([*GRADER, "handout", name, "--out", folder], folder.parent, 1)]
+    row.append(folder.with_suffix(".zip").stat().st_size // 1000)
+    tasks = load_assignment(name).points
+    wrong = next(each for each in reversed(corpus.SINGLES) if each.task in tasks)
+    for files in [{}, solution("dicts"), solution("arrays"), wrong.files]:
+        put(folder, files)
+        row.append(seconds([python, "-m", "pytest"], folder))
+        for file in files:
+            (folder / file).unlink()
+    return row
+
+
+def agreement(name, folder):
+    counts = Counter()
+    with open_runner() as runner:
+        examiner = Examiner(load_assignment(name), runner)
+        tasks = examiner.assignment.points
+        for each in [*corpus.SINGLES, *corpus.PAIRS, *corpus.UNEXPLAINED]:
+            if each.task in tasks:
+                put(folder, each.files)
+                home, graded = at_home(folder, each.task), in_class(examiner, each.files, each.task)
+                counts["submissions"] += 1
+                counts["same points"] += home[0] == graded[0]
+                counts["same mistakes"] += home[1] == graded[1]
+                counts["passes only at home"] += graded[0] < home[0] == tasks[each.task]
+                counts["a mistake not made"] += bool(home[1] - each.mistakes - graded[1])
+                if home != graded:
+                    print(f"{name} {each.name}: home {home}, grader {graded}", file=sys.stderr)
+                for file in each.files:
+                    (folder / file).unlink()
+    return {"assignment": name, **counts}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=NAMES)
+    parser.add_argument("--python", default=sys.executable)
+    parser.add_argument("--agreement", action="store_true")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        rows = [speed(name, Path(scratch, name), options.python) for name in options.names]
+        print("Seconds on the clock (of CPU)")
+        print(tabulate(rows, ["", "handout", "kB", "template", "right", "numpy", "wrong"]))
+        if options.agreement:
+            print(tabulate([agreement(n, Path(scratch, n)) for n in options.names], "keys"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""What a student does with a handout, and what the grader makes of the same files."""
+
+import os
+import subprocess
+import sys
+
+from grader.handout.selfcheck.check import _with_bases, check
+from grader.handout.selfcheck.practice import PRACTICE, load
+
+# CI may name a Python 3.9 that has pytest, and not this product.
+PYTHON = os.environ.get("STUDENT_PYTHON", sys.executable)
+
+
+def put(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def python(folder, *arguments):
+    environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "COLUMNS": "80"}
+    environment.pop("PYTHONPATH", None)
+    return subprocess.run(
+        [PYTHON, *arguments], cwd=folder, env=environment, capture_output=True, text=True
+    )
+
+
+def checked(folder, *tasks):
+    return check(folder, load(folder / PRACTICE), tasks)
+
+
+def at_home(folder, task):
+    result = checked(folder, task).tasks[task]
+    return result.points.total, set(result.explanation.mistakes)
+
+
+def in_class(examiner, files, task):
+    results = examiner.try_out(files, _with_bases(examiner.tasks, {task}))
+    return next((each.earned, set(each.mistakes)) for each in results if each.name == task)

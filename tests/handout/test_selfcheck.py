@@ -1,0 +1,181 @@
+"""A student's evening with the handout."""
+
+import ast
+import gzip
+import json
+import re
+import textwrap
+import zipfile
+from dataclasses import replace
+from random import Random
+
+import pytest
+
+from grader.errors import InputError
+from grader.grading.course import grade
+from grader.handout.cases import practice_tasks
+from grader.handout.selfcheck import practice, report
+from grader.handout.selfcheck.check import check
+from grader.handout.selfcheck.work import read_work
+from grader.judge.case import Accident
+from grader.run.limits import Limits
+from tests.handout.student import at_home, checked, in_class, put, python
+from tests.learners import corpus
+from tests.learners.editing import solution
+
+RIGHT = solution("dicts")["markov.py"]
+TASK = "MarkovChain.probability"
+
+
+def doing(code):
+    """A right solution whose `probability` first runs the code."""
+    body = textwrap.indent(code, "    ")
+    return (
+        f"{RIGHT}\n_right = MarkovChain.probability\ndef _first(self, sequence):\n{body}\n"
+        "    return _right(self, sequence)\nMarkovChain.probability = _first\n"
+    )
+
+
+def said(folder, task=TASK):
+    result = checked(folder, task)
+    text = report.failure(result.tasks[task], result, practice.load(folder / practice.PRACTICE))
+    return " ".join(text.split())
+
+
+def test_from_the_template_to_full_marks(folder):
+    run = python(folder, "-m", "pytest")
+    assert (run.returncode, run.stdout.count("  to do\n")) == (1, 4)
+    assert re.search(r"Total +0 / 100\n4 to do", run.stdout)
+
+    put(folder, corpus.with_mistakes("dicts", "MarkovChain.log_probability", "underflow").files)
+    run = python(folder, "-m", "pytest", "-k", "log_prob")
+    assert "Mistake (underflow)" in run.stdout
+    assert re.search(r"log_probability +20 / 25 +underflow\nTotal +20 / 25\n", run.stdout)
+    assert max(map(len, run.stdout.splitlines())) <= 80
+    example = textwrap.dedent(re.search(r"folder:\n\n(.*?)\n\n", run.stdout, re.DOTALL)[1])
+    assert "from markov import MarkovChain" in example
+    assert python(folder, "-c", example).stdout == "-inf\n"
+    assert python(folder, "pack.py").returncode == 0
+
+    put(folder, {"markov.py": f"import models\n{RIGHT}"})
+    run = python(folder, "-m", "pytest")
+    assert run.returncode == 0
+    assert re.search(r"Total +100 / 100\n4 passed", run.stdout)
+    # The folder still holds the zip of the wrong attempt.
+    assert [s.score for s in grade("markov_chains", folder).results.students] == [100]
+    assert python(folder, "pack.py").returncode == 0
+    packed = grade("markov_chains", folder / "submission.zip")
+    assert [s.score for s in packed.results.students] == [100]
+
+
+def test_it_needs_nothing_but_the_standard_library(folder, chains):
+    modules = []
+    for name in (name for name in chains if name.endswith(".py")):
+        tree = ast.parse(chains[name], feature_version=(3, 9))
+        hints = [getattr(n, key, None) for n in ast.walk(tree) for key in ("annotation", "returns")]
+        if any("|" in ast.unparse(hint) for hint in hints if hint):
+            assert b"from __future__ import annotations" in chains[name], name
+        if name.startswith("selfcheck/grader/") and not name.endswith(("__.py", "plugin.py")):
+            modules.append(name[10:-3].replace("/", "."))
+    run = python(folder / "selfcheck", "-S", "-c", f"import {', '.join(modules)}")
+    assert (run.returncode, run.stderr) == (0, "")
+
+
+WRONG = [
+    each
+    for each in [*corpus.SINGLES, *corpus.PAIRS, *corpus.UNEXPLAINED]
+    if each.style == "dicts" and re.match(r"MarkovChain\.(prob|log|sample)", each.task)
+]
+
+
+@pytest.mark.parametrize("wrong", WRONG[::3], ids=lambda each: each.name)
+def test_it_agrees_with_the_grader(wrong, folder, examiner):
+    put(folder, wrong.files)
+    points, mistakes = at_home(folder, wrong.task)
+    assert mistakes == in_class(examiner, wrong.files, wrong.task)[1]
+    # Which groups a slight error fails depends on the cases, so compare points on the same ones.
+    same_cases = examiner.try_out(wrong.files, practice_tasks(examiner))
+    assert points == next(each.earned for each in same_cases if each.name == wrong.task)
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ("import pandas", "only the standard library, numpy, scipy, Bio and your own files"),
+        ("import pytest", "No module named 'pytest'"),
+        ("open({folder!r} + '/made', 'w')", "does not let your code write a file"),
+        ("open({folder!r} + '/practice/dna.fasta')", "does not let your code read a file"),
+        ("import os; os.mkdir({folder!r} + '/made')", "change files or folders"),
+        ("import socket; socket.socket().close()", "use the network"),
+        ("import subprocess; subprocess.run([{folder!r} + '/tool'])", "start another process"),
+    ],
+)
+def test_it_refuses_what_the_grader_refuses(code, words, folder, examiner):
+    files = {"markov.py": doing(code.format(folder=str(folder)))}
+    put(folder, files)
+    assert words in said(folder)
+    assert in_class(examiner, files, TASK)[0] == 0
+    assert not (folder / "made").exists()
+
+
+def test_it_allows_what_the_grader_allows(folder, examiner):
+    code = "import fractions, os, helper, numpy\nwith open(os.devnull, 'w') as f: print(1, file=f)"
+    files = {"markov.py": doing(code) + "open('data.fasta')\n", "helper.py": "x = 1"}
+    put(folder, files)
+    result = checked(folder, TASK)
+    assert result.tasks[TASK].points.total == in_class(examiner, files, TASK)[0] == 25
+    assert "read a file: data.fasta" in result.notes[0]
+
+
+def test_an_endless_loop_costs_only_its_groups(folder):
+    put(folder, {"markov.py": doing("while len(sequence) > 200: pass")})
+    hurried = replace(practice.load(folder / practice.PRACTICE), limits=Limits(0.5))
+    result = check(folder, hurried, [TASK]).tasks[TASK]
+    assert result.failed[0].outcome.accident is Accident.TOO_SLOW
+    assert (result.points.total, result.explanation.mistakes) == (20, {"too-slow"})
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_as_windows_saves_it(encoding, folder):
+    put(folder, {"markov.py": f"# Étudiant B\n{RIGHT}".replace("\n", "\r\n").encode(encoding)})
+    assert at_home(folder, TASK) == (25, set())
+
+
+def test_a_notebook_beside_the_untouched_template(folder):
+    cell = {"cell_type": "code", "source": [RIGHT]}
+    put(folder, {"my answers.ipynb": json.dumps({"cells": [cell]})})
+    assert at_home(folder, TASK) == (25, set())
+
+
+def test_only_the_work_is_packed(folder):
+    junk = ["env/pyvenv.cfg", "env/lib/x.py", ".git/x.py", "._markov.py", "notes.pdf"]
+    put(folder, {"tools/helper.py": "", **dict.fromkeys(junk, "")})
+    assert python(folder.parent, str(folder / "pack.py")).returncode == 0
+    with zipfile.ZipFile(folder / "submission.zip") as archive:
+        assert archive.namelist() == ["markov.py", "models.py", "tools/helper.py"]
+
+
+def test_two_answers_stop_the_check_and_the_packing(folder):
+    put(folder, {"markov.py": RIGHT, "markov (1).py": doing("pass")})
+    for command in [["-m", "pytest"], ["pack.py"]]:
+        run = python(folder, *command)
+        assert run.returncode == 1
+        assert "each define MarkovChain" in run.stdout + run.stderr
+        assert "Traceback" not in run.stdout + run.stderr
+    assert not (folder / "submission.zip").exists()
+
+
+def test_more_code_than_the_grader_takes(folder):
+    put(folder, {"genome.py": b"#" * (6 << 20)})
+    with pytest.raises(InputError, match=r"5 MB .* genome\.py"):
+        read_work(folder, practice.load(folder / practice.PRACTICE))
+
+
+def test_damaged_data_names_the_cure(folder, chains):
+    whole, rng = chains[practice.PRACTICE], Random(5)
+    cuts = [rng.randrange(20, len(whole) - 20) for _ in range(10)]
+    damaged = [whole[:at] for at in cuts] + [whole[:at] + b"?" + whole[at:] for at in cuts]
+    for content in [*damaged, b"", gzip.compress(b'{"format": 2}'), gzip.compress(b"[]")]:
+        put(folder, {practice.PRACTICE: content})
+        with pytest.raises(InputError, match="Copy the whole selfcheck folder"):
+            practice.load(folder / practice.PRACTICE)
