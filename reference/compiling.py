@@ -10,9 +10,9 @@ import numpy as np
 Result = TypeVar("Result")
 Number = TypeVar("Number", int, float)
 
-# A position costs (states + 2)² cells. Plain Python gets through this many in about a second,
-# which is what numba takes to start.
-PLAIN_CELLS = 20_000_000
+# A position costs (states + 2)² cells. Plain Python gets through this many in about 0.6 s,
+# which is what numba takes to load.
+PLAIN_CELLS = 12_000_000
 
 
 class Loop(Generic[Result]):

@@ -144,7 +144,9 @@ def log_sums(x: Codes, first: Floats, a: Floats, e: Floats, table: Floats, scale
             total = -math.inf
             for j in states:
                 term = f[j] + a[j, k]
-                if term > -math.inf:
+                if total == -math.inf:
+                    total = term
+                elif term > -math.inf:
                     total = max(total, term) + math.log1p(math.exp(-abs(total - term)))
             table[ahead, k] = total - scale
     return log_scale

@@ -57,11 +57,7 @@ class Trellis:
     def posterior(self) -> Floats:
         if not len(self.x):
             _check_possible(self.log_likelihood())
-        table = self._scaled_posterior(NOT_WANTED, NOT_WANTED)
-        if table is None:
-            f, b = self._log_tables()
-            table = _shares(f + b)
-        return table
+        return self._posterior(NOT_WANTED, NOT_WANTED)
 
     def expected_counts(self) -> tuple[Floats, Floats]:
         """The steps and emissions along all paths, each path weighed by P(path | x)."""
@@ -69,11 +65,7 @@ class Trellis:
             return self.best_path_counts()
         between = np.zeros((self.size, self.size))
         emitted = np.zeros(self.emissions.by_symbol.shape)
-        table = self._scaled_posterior(between, emitted)
-        if table is None:
-            table, between, emitted = self._counts_in_logs()
-        else:
-            between *= self.transitions.between
+        table = self._posterior(between, emitted)
         steps = np.zeros((self.size + 1, self.size + 1))
         steps[-1, :-1], steps[:-1, :-1], steps[:-1, -1] = table[0], between, table[-1]
         return steps, emitted.T
@@ -125,41 +117,41 @@ class Trellis:
             )
         return Sums(table, scales, log_scale, in_logs)
 
-    def _scaled_posterior(self, steps: Floats, emitted: Floats) -> Floats | None:
-        """The posterior, or None if it takes logarithms."""
-        if (g := self._forward_sums()).in_logs or (b := self._backward_sums()).in_logs:
-            return None
-        e = self.emissions.by_symbol
-        held = recursions.scaled_posterior(
-            self.x, e, g.table, g.scales, b.table, steps, emitted, size=self.size
-        )
-        return g.table if held else None
+    def _posterior(self, steps: Floats, emitted: Floats) -> Floats:
+        """The posterior. Also fills in the expected counts, unless they are `NOT_WANTED`."""
+        g, b, e = self._forward_sums(), self._backward_sums(), self.emissions.by_symbol
+        if not (g.in_logs or b.in_logs):
+            arrays = self.x, e, g.table, g.scales, b.table, steps, emitted
+            if recursions.scaled_posterior(*arrays, size=self.size):
+                if len(steps):
+                    steps *= self.transitions.between
+                return g.table
+            g = self._forward_sums()  # The attempt overwrote its table.
+        return self._log_posterior(g.scaled_logs(), b.scaled_logs()[::-1], steps, emitted)
 
-    def _log_tables(self) -> tuple[Floats, Floats]:
-        """ln f and ln b, each but for a constant at each position, which `_shares` cancels."""
-        f = self._forward_sums().scaled_logs() + self.emissions.logs.by_symbol[self.x]
-        b = self._backward_sums().scaled_logs()[::-1]
-        _check_possible((f[-1] + b[-1]).max())
-        return f, b
-
-    def _counts_in_logs(self) -> tuple[Floats, Floats, Floats]:
-        """P(j at i, k at i+1 | x) = f(j, i) a(j, k) e(k, xi+1) b(k, i+1) / P(x)."""
-        f, b = self._log_tables()
-        a, e = self.transitions.logs.between, self.emissions.logs.by_symbol
-        before, after = f[:-1, :, None], (e[self.x] + b)[1:, None, :]
-        steps, block = np.zeros_like(a), BLOCK // a.size + 1
-        for i in range(0, len(before), block):
-            steps += _shares(before[i : i + block] + a + after[i : i + block]).sum(axis=0)
+    def _log_posterior(self, g: Floats, b: Floats, steps: Floats, emitted: Floats) -> Floats:
+        """The same in logarithms. `_shares` stands in for the division by P(x)."""
+        # numpy is quickest along the last axis, so here the positions come last.
+        g, b, e = g.T.copy(), b.T.copy(), self.emissions.logs.matrix.take(self.x, axis=1)
+        f = g + e
+        _check_possible((f[:, -1] + b[:, -1]).max())
         table = _shares(f + b)
-        emitted = np.array([np.bincount(self.x, p, len(e)) for p in table.T], dtype=np.float64)
-        return table, steps, emitted.T
+        if len(steps):
+            # P(j at i, k at i+1 | x) = f(j, i) a(j, k) e(k, xi+1) b(k, i+1) / P(x)
+            a = self.transitions.logs.between[:, :, None]
+            before, after = f[:, None, :-1], (e + b)[None, :, 1:]
+            parts = 1 + len(self.x) * a.size // BLOCK
+            blocks = (np.array_split(side, parts, axis=-1) for side in (before, after))
+            steps[:] = sum(_shares(j + a + k).sum(axis=-1) for j, k in zip(*blocks, strict=True))
+            emitted.T[:] = [np.bincount(self.x, p, len(emitted)) for p in table]
+        return table.T
 
 
 def _shares(logs: Floats) -> Floats:
-    """exp(logs), scaled so that each position's values sum to 1."""
-    within = tuple(range(1, logs.ndim))
-    shares: Floats = np.exp(logs - logs.max(axis=within, keepdims=True))
-    shares /= shares.sum(axis=within, keepdims=True)
+    """exp(logs), scaled so that the values at each position (the last axis) sum to 1."""
+    states = tuple(range(logs.ndim - 1))
+    shares: Floats = np.exp(logs - logs.max(axis=states))
+    shares /= shares.sum(axis=states)
     return shares
 
 
