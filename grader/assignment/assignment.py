@@ -69,12 +69,12 @@ class Assignment:
     @cached_property
     def stubs(self) -> dict[str, str]:
         """The template's files. The instructor's own stubs join or replace ours."""
-        return _python_files(TEMPLATE) | _python_files(self.folder / "stubs")
+        return python_files(TEMPLATE) | python_files(self.folder / "stubs")
 
     @cached_property
     def solution(self) -> dict[str, str]:
         """The instructor's solution to methods of their own."""
-        return _python_files(self.folder / "solution")
+        return python_files(self.folder / "solution")
 
     @cached_property
     def class_files(self) -> dict[str, str]:
@@ -150,7 +150,7 @@ def _task_tables(tasks: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _python_files(folder: Path) -> dict[str, str]:
+def python_files(folder: Path) -> dict[str, str]:
     return {
         path.name: decode(path.read_bytes()).replace("\r\n", "\n")
         for path in sorted(folder.glob("[!.]*.py"))

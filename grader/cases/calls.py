@@ -63,13 +63,13 @@ def of_decoding(task: str, material: Material) -> Calls:
 def of_log_odds(task: str, material: Material) -> Calls:
     inventors = material.inventors()
     named = [each for each in inventors if not is_unseen(each.model.name)]
-    for number, inventor in enumerate(inventors):
+    for inventor in inventors:
         rivals = [
             each.model
             for each in named
             if each is not inventor and set(each.states) == set(inventor.states)
         ]
-        gaps = material.group.impossible and number % 2 == 0
+        gaps = material.group.impossible and not inventor.has_zeros()
         rival = rivals[0] if rivals else rival_chain(inventor.model, material.rng, gaps=gaps)
         impossible = material.impossible_samples(inventor, with_path=False)
         for sample in [*material.samples(inventor), *impossible]:
@@ -110,7 +110,7 @@ def _training_sets(material: Material) -> Iterator[tuple[Inventor, list[Sample],
         real = list(material.real_samples(inventor))
         sets = [real[first : first + 2] for first in range(0, len(real), 2)]
         for length in [] if real else material.group.lengths:
-            sizes = [length, *(max(length // 4, 1) for _ in range(TRAINING_SET - 1))]
+            sizes = [length, *(max(length // 4, min(length, 2)) for _ in range(TRAINING_SET - 1))]
             invented = (material.invent(inventor, size, telling=length < 100) for size in sizes)
             sets.append(list(filter(None, invented)))
         for samples in filter(None, sets):

@@ -81,7 +81,7 @@ class Inventor:
         self, length: int, rng: Random, *, with_path: bool
     ) -> tuple[Names, list[str]] | None:
         """A sequence and path of probability 0, if a few random tries find one."""
-        for _ in range(_TRIES if self._has_zeros() else 0):
+        for _ in range(_TRIES if self.has_zeros() else 0):
             sequence = written(rng.choices(self.alphabet, k=length), self.alphabet)
             path = rng.choices(self.states, k=length)
             if self.log_chance(sequence, path if with_path else None) == float("-inf"):
@@ -101,7 +101,7 @@ class Inventor:
             sets.append(before(sets[-1]))
         return sets
 
-    def _has_zeros(self) -> bool:
+    def has_zeros(self) -> bool:
         model, states = self.model, self.states
         chances = [model.transitions[a].get(b, 0) for a in states for b in states]
         if model.emissions:

@@ -34,6 +34,6 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
                     length=total, label=label, show_pos=True, file=sys.stderr, hidden=hidden
                 )
                 bars.append(stack.enter_context(bar))
-            bars[0].update(1)
+            bars[0].update(done - bars[0].pos)
 
         yield advance

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Protocol
 
 from grader.diagnose.symptoms import SYMPTOMS
-from grader.judge.case import Accident, Case, Expected, Verdict, judge
+from grader.judge.case import Accident, Case, Expected, Task, Verdict, judge
 from grader.judge.numbers import Exact
 
 MUTATES = "mutates-model"
-MOST_MISTAKES = 2  # that are named together, besides a changed model
-MOST_UNKNOWN = 0.75  # the share of wrong answers on which an imitation may have no one answer
+HARD_CODED = "hard-coded-model"
+MOST_UNKNOWN = 0.4  # the share of cases on which a suspect may have no one answer
 
 
 class Suspect(Protocol):
@@ -59,11 +59,12 @@ def explain(
         return Explanation(mutates)
     # A wrong suspect is cleared soonest on a small case that the student failed.
     verdicts.sort(key=lambda verdict: (_effort(verdict), not verdict.objection))
-    found = [
-        each for suspect in [_Innocent(), *singles] for each in _fits(suspect, verdicts, symptoms)
-    ]
-    if not any(len(explanation.mistakes) == 1 for explanation in found):
-        found += [each for suspect in pairs for each in _fits(suspect, verdicts, ())]
+    suspects = [_Innocent(), *singles]
+    found = [each for suspect in suspects for each in _fits(suspect, verdicts, symptoms, 1)]
+    if not found:
+        found = [each for suspect in suspects for each in _fits(suspect, verdicts, symptoms, 2)]
+    if not found:
+        found = [each for suspect in pairs for each in _fits(suspect, verdicts, symptoms, 2)]
     if not found:
         return Explanation(mutates)
     fewest = min(map(_rank, found))
@@ -71,6 +72,21 @@ def explain(
     # Where two explanations fit equally well, only what they share is certain.
     certain = frozenset.intersection(*(explanation.mistakes for explanation in best))
     return replace(best[0], mistakes=certain | mutates, complete=certain == best[0].mistakes)
+
+
+def corroborated(
+    tasks: Sequence[Task], explanations: Mapping[str, Explanation]
+) -> dict[str, Explanation]:
+    """Many mistakes give the same yes or no, so such answers cannot name one by themselves. They
+    can only confirm what was found in a task that theirs builds on."""
+    kept = dict(explanations)
+    for task in tasks:
+        found = explanations.get(task.name, Explanation())
+        imitated = found.suspect.mistakes if found.suspect else frozenset()
+        bases = [explanations[base].mistakes for base in task.builds_on if base in explanations]
+        if isinstance(task.cases[0].expected, Exact) and imitated - frozenset().union(*bases):
+            kept[task.name] = Explanation()
+    return kept
 
 
 def _by_answer_alone(verdict: Verdict) -> Verdict:
@@ -93,51 +109,58 @@ def _effort(verdict: Verdict) -> int:
     return 0 if 3 <= length <= 8 else length
 
 
-def _rank(explanation: Explanation) -> tuple[int, int]:
+def _rank(explanation: Explanation) -> tuple[int, int, bool]:
     """Fewer mistakes first; then those whose answers were reproduced before those that only
-    have the right pattern."""
+    have the right pattern. A hard-coded model has the loosest pattern."""
     reproduced = explanation.suspect.mistakes if explanation.suspect else frozenset()
-    return len(explanation.mistakes), -len(reproduced)
+    return len(explanation.mistakes), -len(reproduced), HARD_CODED in explanation.mistakes
 
 
 def _fits(
-    suspect: Suspect, verdicts: Sequence[Verdict], symptoms: Collection[str]
+    suspect: Suspect, verdicts: Sequence[Verdict], symptoms: Collection[str], most: int
 ) -> Iterator[Explanation]:
-    """Each way in which the suspect, alone or with symptoms, accounts for all the verdicts."""
-    room = MOST_MISTAKES - len(suspect.mistakes)
-    options = [set(chosen) for size in range(room + 1) for chosen in combinations(symptoms, size)]
+    """Each way in which the suspect and symptoms, `most` mistakes in all, account for every
+    verdict."""
+    options = [
+        set(chosen)
+        for size in range(most + 1)
+        for chosen in combinations(symptoms, size)
+        if len(suspect.mistakes.union(chosen)) <= most
+    ]
     excused: dict[str, list[Verdict]] = {name: [] for name in symptoms}
     reproduced = unknown = 0
     for verdict in verdicts:
         predicted = suspect.predict(verdict.case)
-        if predicted is None:
-            unknown += bool(verdict.objection)
-            if verdict.outcome.accident not in (None, Accident.ERROR):
-                predicted = verdict.case.expected  # no wrong step makes code run away
-            else:
-                continue
+        if predicted is None and verdict.outcome.accident in (None, Accident.ERROR):
+            unknown += 1
+            if unknown > MOST_UNKNOWN * len(verdicts):
+                return
+            continue
+        predicted = predicted or verdict.case.expected  # no wrong step makes code run away
         if _matches(verdict, predicted):
             reproduced += bool(verdict.objection)
             continue
-        excuses = {name for name in symptoms if _excuses(name, verdict, predicted)}
+        excuses = {name for name in set().union(*options) if _excuses(name, verdict, predicted)}
         options = [chosen for chosen in options if chosen & excuses]
         if not options:
             return
         for name in excuses:
             excused[name].append(verdict)
-    if suspect.mistakes and (not reproduced or unknown > MOST_UNKNOWN * (reproduced + unknown)):
+    if suspect.mistakes and not reproduced:
         return
-    # A pattern of failure means something only beside answers that are as they should be.
     for chosen in options:
-        own = {id(verdict) for name in chosen for verdict in excused[name]}
-        if len(own) < len(verdicts) and _confirmed(chosen, verdicts, excused):
+        if _confirmed(chosen, verdicts, excused):
             yield Explanation(suspect.mistakes | chosen, True, suspect)
 
 
 def _confirmed(
     chosen: Collection[str], verdicts: Sequence[Verdict], excused: dict[str, list[Verdict]]
 ) -> bool:
-    return all(excused[n] and SYMPTOMS[n].confirmed(verdicts, excused[n]) for n in chosen)
+    # A pattern of failure means something only beside answers that are as they should be.
+    broken = {v.case for name in chosen if not SYMPTOMS[name].everywhere for v in excused[name]}
+    return len(broken) < len(verdicts) and all(
+        excused[name] and SYMPTOMS[name].confirmed(verdicts, excused[name]) for name in chosen
+    )
 
 
 def _matches(verdict: Verdict, predicted: Expected) -> bool:

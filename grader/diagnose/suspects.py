@@ -11,17 +11,18 @@ from weakref import WeakKeyDictionary
 from grader.cases.answers import plain
 from grader.diagnose.imitation.hmm import HMM, TIE, Column
 from grader.diagnose.imitation.mistakes import MISTAKES
-from grader.diagnose.imitation.variant import DECODING, imitate
-from grader.diagnose.matching import MUTATES, Explanation, explain
-from grader.diagnose.symptoms import SYMPTOMS
+from grader.diagnose.imitation.variant import DECODING, Mistake, imitate
+from grader.diagnose.matching import HARD_CODED, MUTATES, Explanation, explain
+from grader.diagnose.symptoms import SYMPTOMS, has_one_symbol
 from grader.judge.case import Call, Case, Expected, Task, Verdict, is_unseen
 from grader.judge.draws import FIRST, AR1Draws, ChainDraws, Draws, HMMDraws, JumpDraws
 from grader.judge.numbers import Exact
 from grader.judge.paths import BestPath
 
-HARD_CODED = "hard-coded-model"
 # Known by their symptoms alone. Their variants are there for the audit to hand in.
-_UNPREDICTABLE = {*SYMPTOMS, MUTATES} - {HARD_CODED, "empty-row"}
+_UNPREDICTABLE = {*SYMPTOMS, MUTATES} - {HARD_CODED, "empty-row", "rounds-early"}
+# What these do to a single symbol depends on how the loop is written.
+_OFF_BY_ONE = {"skips-last", "traceback-short"}
 _PARTS = {
     "HMM.log_likelihood": ["forward", "log_likelihood"],
     "HMM.posterior": ["forward", "backward", "log_likelihood"],
@@ -92,6 +93,8 @@ class Imitation:
 
     def _work_out(self, case: Case) -> Expected | None:
         right = case.expected
+        if self.mistakes & _OFF_BY_ONE and has_one_symbol(case):
+            return None
         if isinstance(right, Draws):
             draws = _draws(self._classes[0](**case.call.model or {}), right)
             return right if draws == right else draws
@@ -139,12 +142,21 @@ def _draws(model: Any, right: Draws) -> Draws:
     return replace(right, steps=steps, length=length)
 
 
+def applicable_mistakes(task: Task) -> list[Mistake]:
+    has_end = any("end" in (case.call.model or case.call.arguments) for case in task.cases)
+    return [
+        mistake
+        for mistake in MISTAKES.values()
+        if mistake.variants_for(task.name) and (has_end or mistake.id != "no-end")
+    ]
+
+
 class Lineup:
     """The suspects of one task. Their predictions are kept for the whole class."""
 
     def __init__(self, task: Task) -> None:
         self._task = task
-        fitting = [name for name, mistake in MISTAKES.items() if mistake.variants_for(task.name)]
+        fitting = [mistake.id for mistake in applicable_mistakes(task)]
         always = [HARD_CODED, "too-slow", "too-deep", "one-letter-names", "length-one"]
         always += ["finite-floor", "log-zero"]
         self.symptoms = [name for name in SYMPTOMS if fitting and name in fitting + always]
@@ -153,13 +165,10 @@ class Lineup:
     def simple(self) -> list[Imitation]:
         """One mistake, made throughout the method."""
         name = self._task.name
-        has_end = any(
-            "end" in (case.call.model or case.call.arguments) for case in self._task.cases
-        )
         defined = [
             Imitation(name, frozenset([mistake.id]), variant.methods)
-            for mistake in MISTAKES.values()
-            if mistake.id not in _UNPREDICTABLE and (has_end or mistake.id != "no-end")
+            for mistake in applicable_mistakes(self._task)
+            if mistake.id not in _UNPREDICTABLE
             for variant in mistake.variants_for(name)
         ]
         return defined + list(self._hard_coded()) if defined else []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -13,6 +13,7 @@ from grader.judge.numbers import Number, Table, is_number
 from grader.judge.paths import BestPath
 
 LONG = 100  # symbols
+MOST_DECIMALS = 10  # of a number that counts as rounded
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Symptom:
     looks_like: Callable[[Case, Outcome, Expected], bool]
     # What must hold of all the verdicts, given those that it accounts for.
     confirmed: Callable[[Sequence[Verdict], Sequence[Verdict]], bool] = lambda verdicts, own: True
+    # Whether it shows in the answers themselves, so that none of them need be right.
+    everywhere: bool = False
 
 
 def _raised(*errors: str) -> Callable[..., bool]:
@@ -52,13 +55,19 @@ def _rows(model: dict[str, Any]) -> list[tuple[dict[str, float], set[str]]]:
 
 @cache
 def _leaves_out_keys(case: Case) -> bool:
+    if "iterations" in case.call.arguments:  # a round of training may leave out its zeros
+        return _has_zeros(case)
+    return _lacks_keys(case)
+
+
+def _lacks_keys(case: Case) -> bool:
     return any(row.keys() != keys for model in _models(case.call) for row, keys in _rows(model))
 
 
 @cache
 def _has_zeros(case: Case) -> bool:
     written = any(0 in row.values() for model in _models(case.call) for row, _ in _rows(model))
-    return written or _leaves_out_keys(case) or case.call.arguments.get("pseudocount") == 0
+    return written or _lacks_keys(case) or case.call.arguments.get("pseudocount") == 0
 
 
 def _lacks_start_row(case: Case) -> bool:
@@ -74,7 +83,11 @@ def _has_long_names(case: Case) -> bool:
     return any(len(name) > 1 for name in names if name not in ends)
 
 
-def _has_one_symbol(case: Case) -> bool:
+def _has_long_symbols(case: Case) -> bool:
+    return any(isinstance(sequence, list) for sequence in case.call.sequences)
+
+
+def has_one_symbol(case: Case) -> bool:
     return 1 in map(len, case.call.sequences) or case.call.length == 1
 
 
@@ -131,14 +144,14 @@ def _is_forbidden(call: Call, path: list[str] | None) -> bool:
     )
 
 
-def _fails_all(exposed: Callable[[Case], bool]) -> Callable[..., bool]:
-    """Nearly all, since a short case may come out right by luck."""
-
-    def confirmed(verdicts: Sequence[Verdict], own: Sequence[Verdict]) -> bool:
-        failed = [bool(verdict.objection) for verdict in verdicts if exposed(verdict.case)]
-        return sum(failed) >= 0.75 * len(failed)
-
-    return confirmed
+def _fails_on_names(verdicts: Sequence[Verdict], own: Sequence[Verdict]) -> bool:
+    """On nearly all cases with such names, since a short one may come out right by luck."""
+    for exposed in (_has_long_names, _has_long_symbols):
+        failed = {verdict.case: verdict.objection for verdict in verdicts if exposed(verdict.case)}
+        within = all(verdict.case in failed for verdict in own)
+        if within and sum(map(bool, failed.values())) >= 0.75 * len(failed):
+            return True
+    return False
 
 
 def _knows_only_course_models(verdicts: Sequence[Verdict], own: Sequence[Verdict]) -> bool:
@@ -167,7 +180,42 @@ def _is_long(case: Case) -> bool:
     return case.call.length >= LONG
 
 
+def _numbers(value: Any, like: Any) -> Iterator[tuple[Any, float]]:
+    """Each number of an answer beside the one that it should be."""
+    if isinstance(like, dict):
+        for key, part in like.items():
+            yield from _numbers(value.get(key, 0) if isinstance(value, dict) else None, part)
+    elif isinstance(like, list) and isinstance(value, list) and len(value) == len(like):
+        yield from zip(value, like)
+    else:
+        yield value, like
+
+
+def _looks_rounded(case: Case, outcome: Outcome, expected: Expected) -> bool:
+    """Its numbers have few decimals, and are off by no more than rounding to those can add up."""
+    if outcome.accident is not None:
+        return False
+    digits, error = 2, 0.0
+    for number, right in _numbers(outcome.answer, expected.value):
+        if number == right:
+            continue
+        if not (is_number(number) and is_number(right) and math.isfinite(number - right)):
+            return False
+        while abs(number - round(number, digits)) > 1e-11 * abs(number):
+            digits += 1
+            if digits > MOST_DECIMALS:
+                return False
+        error = max(error, abs(number - right))
+    roundings = 2 * case.call.length + 2 if case.call.sequences else 20
+    return error <= roundings * 10.0**-digits / 2
+
+
+def _rounds_to_more_than_zero(verdicts: Sequence[Verdict], own: Sequence[Verdict]) -> bool:
+    return len({repr(verdict.outcome.answer) for verdict in own[:50]}) > 2
+
+
 SYMPTOMS = {
+    "rounds-early": Symptom(lambda case: True, _looks_rounded, _rounds_to_more_than_zero, True),
     "underflow": Symptom(
         lambda case: case.underflow != "never", _looks_underflowed, _underflows_wherever_it_must
     ),
@@ -175,8 +223,8 @@ SYMPTOMS = {
     "finite-floor": Symptom(_has_zeros, _looks_floored),
     "missing-key": Symptom(_leaves_out_keys, _is_unknown_key),
     "no-start-row": Symptom(_lacks_start_row, _is_unknown_start),
-    "length-one": Symptom(_has_one_symbol, _ran),
-    "one-letter-names": Symptom(_has_long_names, _ran, _fails_all(_has_long_names)),
+    "length-one": Symptom(has_one_symbol, _ran),
+    "one-letter-names": Symptom(_has_long_names, _ran, _fails_on_names),
     "hard-coded-model": Symptom(
         lambda case: True,
         _raised("KeyError", "ValueError", "IndexError"),

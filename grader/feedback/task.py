@@ -6,10 +6,19 @@ from collections.abc import Mapping, Sequence
 from grader.diagnose.imitation.mistakes import MISTAKES
 from grader.diagnose.matching import Explanation
 from grader.feedback.failure import graded_failure
-from grader.judge.case import Case, Group, Task, Verdict
+from grader.judge.case import Accident, Case, Group, Outcome, Task, Verdict
 from grader.judge.show import brief
 from grader.results.model import Failure, Finding, GroupResult, TaskResult
 from grader.score.points import Points
+
+_ACCIDENT_HINTS = {
+    Accident.ABSENT: "Keep the names of the template's classes and methods, and their indentation.",
+    Accident.ERROR: "The last line of the traceback is where it happened.",
+    Accident.TOO_SLOW: "Look for a loop whose condition never changes.",
+    Accident.ASLEEP: "A graded method should not sleep or wait for anything.",
+    Accident.MEMORY: "Look for a list that grows in a loop which never ends.",
+    Accident.NOT_DATA: "The docstring says what to return.",
+}
 
 
 def task_result(
@@ -33,8 +42,7 @@ def task_result(
     ]
     unexplained = bool(explanation and not explanation.complete)
     if unexplained:
-        summary = _unexplained_summary(task, failed, bool(mistakes))
-        findings.append(Finding(mistake=None, summary=summary, example=examples.get(None)))
+        findings.append(_unexplained(task, failed, bool(mistakes), examples.get(None)))
     return TaskResult(
         name=task.name,
         score=points.total,
@@ -70,11 +78,18 @@ def _kind_of_failure(verdict: Verdict) -> str:
     return accident.value if accident else "it gave a wrong answer"
 
 
-def _unexplained_summary(task: Task, failed: Sequence[Verdict], partly: bool) -> str:
-    if failed[0].outcome.accident and not partly:
-        return f"{task.name}: {_kind_of_failure(failed[0])}."
+def _unexplained(
+    task: Task, failed: Sequence[Verdict], partly: bool, example: Failure | None
+) -> Finding:
+    accident = failed[0].outcome.accident
     rest = "the rest of them" if partly else "them"
-    return f"{task.name} gives wrong answers, and no mistake that we know of explains {rest}."
+    summary = f"{task.name} gives wrong answers, and no mistake that we know of explains {rest}."
+    hint = "Follow your code by hand on the example, and find the first step where it differs."
+    if accident and not partly:
+        summary, hint = f"{task.name}: {accident.value}.", _ACCIDENT_HINTS.get(accident, "")
+    elif all(verdict.outcome == Outcome() for verdict in failed):
+        summary, hint = f"{task.name} returns nothing.", "Printing a value does not return it."
+    return Finding(mistake=None, summary=summary, hint=hint, example=example)
 
 
 def _kept(mistakes: Sequence[str], charged_in: Sequence[str]) -> str:

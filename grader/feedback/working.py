@@ -71,7 +71,7 @@ def _wrong_cell(verdict: Verdict) -> tuple[str, int]:
 def _sum(name: str, terms: list[Factors], *, log: bool = True) -> Lines:
     value = sum(math.prod(factor for _, factor in term) for term in terms)
     yield f"{name} = {' + '.join(' * '.join(label for label, _ in term) for term in terms)}"
-    numbers = " + ".join(" * ".join(f"{factor:.4g}" for _, factor in term) for term in terms)
+    numbers = " + ".join(" * ".join(f"{factor:.6g}" for _, factor in term) for term in terms)
     yield f"  = {numbers} = {value:.6g}" if " " in numbers else f"  = {value:.6g}"
     if log:
         yield f"ln {name} = {ln(value):.6f}"

@@ -10,7 +10,7 @@ from typing import Any
 from grader.assignment.assignment import Assignment
 from grader.cases.bank import CaseBank
 from grader.diagnose.examples import Probes, Search, find_examples
-from grader.diagnose.matching import Explanation
+from grader.diagnose.matching import Explanation, corroborated
 from grader.diagnose.suspects import Lineup
 from grader.errors import InputError
 from grader.feedback.failure import example
@@ -97,6 +97,7 @@ class Examiner:
             for task in tasks
             if task.name in failures
         }
+        explanations = corroborated(tasks, explanations)
         attempted = {
             name: failed
             for name, failed in failures.items()

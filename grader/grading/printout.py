@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from tabulate import tabulate_formats
-
 from grader.errors import GraderError, InputError, suggest
 from grader.files.text import printable
 from grader.reports import prose
@@ -11,11 +9,6 @@ from grader.reports.table import is_for_terminal
 from grader.reports.terminal import changes_table, class_tables, student_details
 from grader.results.folder import Saved
 from grader.results.model import Results
-
-
-def check_style(style: str) -> None:
-    if style not in tabulate_formats:
-        raise InputError(f"There is no format '{style}'. {suggest(style, tabulate_formats)}")
 
 
 def printout(saved: Saved, student_id: str | None, style: str, out: Path | None) -> str:

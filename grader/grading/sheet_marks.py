@@ -7,8 +7,8 @@ from typing import Any
 
 from grader.assignment.models import Model
 from grader.cases import answers
-from grader.diagnose.matching import Explanation, explain
-from grader.diagnose.suspects import HARD_CODED, Imitation, Lineup
+from grader.diagnose.matching import HARD_CODED, Explanation, explain
+from grader.diagnose.suspects import Imitation, Lineup
 from grader.feedback.task import task_result
 from grader.grading.marks import Marks
 from grader.grading.sheet import TOLERANCE, Sheet

@@ -34,7 +34,15 @@ class Number:
     def objection(self, answer: Any) -> str:
         if not is_number(answer):
             return f"the answer should be a number, not {brief(answer)}"
-        return "" if close(answer, self.value, self.tolerance) else "the value is wrong"
+        if close(answer, self.value, self.tolerance):
+            return ""
+        gap = answer - self.value
+        size = f" by {abs(gap):.3g}" if math.isfinite(gap) else ""
+        return (
+            "it is not a number"
+            if math.isnan(gap)
+            else f"it is too {'low' if gap < 0 else 'high'}{size}"
+        )
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,8 @@ def command(
     zip with a folder or file for each student, or one student's work.
     """
     from grader.grading.course import grade
-    from grader.grading.printout import check_style, printout, require_complete
+    from grader.grading.printout import printout, require_complete
+    from grader.reports.table import check_style
 
     check_style(style)
     with options.progress_bar("Grading") as progress:

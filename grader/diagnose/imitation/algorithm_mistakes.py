@@ -15,6 +15,7 @@ from .variant import (
     EXPONENTIAL,
     JUMPS,
     KERNEL,
+    LABELLED,
     MEAN,
     POSTERIOR,
     RATE_STATIONARY,
@@ -43,10 +44,13 @@ MISTAKES = [
     ),
     Mistake(
         "greedy",
-        "commits to one state at each position",
-        "A step that looks best now can be a dead end. Keep the best score of every state at "
-        "every position, and decide nothing until the sequence ends.",
-        [Variant(DECODING, decode=slips.greedy_path)],
+        "takes the likeliest next state at each step",
+        "The step that looks best now is not the only one that matters. A best path can be "
+        "chosen only once the sequence ends, and a sampler takes each step by its probability.",
+        [
+            Variant(DECODING, decode=slips.greedy_path),
+            Variant(SAMPLE | JUMPS, spread=lambda m, row: {max(row, key=row.get): 1.0}),
+        ],
     ),
     Mistake(
         "wrong-final-state",
@@ -109,6 +113,7 @@ MISTAKES = [
         [
             Variant(SUMS | BAUM_WELCH, total=lambda m, logs: max(logs)),
             Variant(SUMS | BAUM_WELCH, sums=lambda m, terms: list(map(max, terms))),
+            Variant(POSTERIOR, shares=lambda m, joint, _: HMM.shares(m, joint, max(joint))),
             Variant(SUMS, sum_up=lambda m, c: max(map(sum, zip(c, m.last_column(), strict=True)))),
         ],
     ),
@@ -129,6 +134,7 @@ MISTAKES = [
             Variant(
                 COUNTING | TRAINING, row_total=lambda m, _, t: sum(sum(t[a].values()) for a in t)
             ),
+            Variant(LABELLED | TRAINING, row_total=slips.grand_total_of_emissions),
             Variant(POSTERIOR, shares=lambda m, joint, _: list(map(math.exp, joint))),
             Variant(REVERSED, step_back=lambda m, shares, a, b: shares[b] * m.step(b, a)),
         ],
@@ -156,6 +162,16 @@ MISTAKES = [
             Variant(COUNTING | TRAINING, empty_row=lambda m, row: dict.fromkeys(row, 0.0)),
         ],
         "1 and 2 among `lengths`",
+    ),
+    Mistake(
+        "wrong-rounds",
+        "trains for the wrong number of rounds",
+        "Run exactly `iterations` rounds, each one starting from the model that the last one made.",
+        [
+            Variant(TRAINING, rounds=lambda m, iterations: 1),
+            Variant(TRAINING, rounds=lambda m, iterations: iterations - 1),
+            Variant(TRAINING, rounds=lambda m, iterations: iterations + 1),
+        ],
     ),
     Mistake(
         "joins-sequences",
@@ -210,7 +226,13 @@ MISTAKES = [
                 exponential=lambda m, t: {
                     a: {b: math.exp(x) for b, x in row.items()} for a, row in m.scaled(t).items()
                 },
-            )
+            ),
+            Variant(
+                EXPONENTIAL,
+                exponential=lambda m, t: {
+                    a: {b: math.exp(t * rate) for b, rate in m.rates[a].items()} for a in m.rates
+                },
+            ),
         ],
     ),
     Mistake(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from functools import cache
 from operator import add as plus
 from random import Random
@@ -229,7 +230,7 @@ class HMM(MarkovChain):
     def train(
         self, count: Callable[[Self, Table, Table], None], iterations: int, pseudocount: float
     ) -> Self:
-        model = type(self)(self.transitions, self.emissions, self.start, self.end)
+        model = copy(self)
         blanks = self.blank_counts()
         counts = list(self.blank_counts())
         for _ in range(self.rounds(iterations)):

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from . import slips
-from .chain import MarkovChain
+from .chain import MarkovChain, add
 from .hmm import HMM
 from .processes import AR1, ContinuousChain
 from .variant import (
@@ -38,7 +38,7 @@ MISTAKES = [
         "no-start",
         "leaves out the step from the start state",
         "The first state has a probability too. It comes from the start row, or is 1/k when the "
-        "table has none, and training has to estimate that row like any other.",
+        "table has none.",
         [
             Variant(COUNTING | TRAINING, estimate_steps=slips.start_row_from(lambda m: None)),
             Variant(_STARTED | SAMPLE | TRAINING, first=lambda m, state: 1.0),
@@ -47,7 +47,7 @@ MISTAKES = [
             Variant(COUNTING | TRAINING, count_first=lambda m, counts, state, weight: None),
             Variant(
                 TRAINING,
-                estimate_steps=slips.start_row_from(lambda m: m.transitions.get(m.start or "")),
+                estimate_steps=slips.start_row_from(lambda m: {k: m.first(k) for k in m.states}),
             ),
             Variant(
                 SCORING | FORWARD,
@@ -144,14 +144,13 @@ MISTAKES = [
             Variant(SCORING | COUNTING, steps_of=lambda m, p: pairwise(p[:-1])),
             Variant(VITERBI | SUMS | TRAINING, read=lambda m, names: names[:-1]),
             Variant(SAMPLE | AR1_SAMPLE, draw_count=lambda m, length: length - 1),
-            Variant(JOINT | LABELLED | FORWARD, read=lambda m, names: names[:-1] or names),
-            Variant(VITERBI, decode=lambda m, symbols: HMM.decode(m, symbols[:-1] or symbols)),
+            Variant(LABELLED, read=lambda m, names: names[:-1]),
+            Variant(VITERBI, decode=slips.leave_last_column),
             Variant(VITERBI, decode=lambda m, symbols: [*HMM.decode(m, symbols[:-1]), 0]),
             Variant(
                 LABELLED | TRAINING, emitted_pairs=lambda *given: HMM.emitted_pairs(*given)[:-1]
             ),
             Variant(TRAINING, steps_of=lambda m, p: pairwise(p[:-1])),
-            Variant(TRAINING, rounds=lambda m, iterations: iterations - 1),
         ],
     ),
     Mistake(
@@ -197,6 +196,11 @@ MISTAKES = [
             ),
             Variant(SCORING - JOINT - {"MarkovChain.log_odds"}, first=lambda m, state: 0.25),
             Variant(JOINT | FORWARD, first=lambda m, state: 0.5),
+            Variant(
+                COUNTING - LABELLED,
+                blank_steps=lambda m, _: MarkovChain.blank_steps(m, "ACGT"),
+                count_step=lambda m, counts, a, b, n: add(counts.get(a, {}), b, n),
+            ),
         ],
     ),
     Mistake(

@@ -3,8 +3,8 @@
 import math
 
 from .chain import MarkovChain
+from .hmm import HMM
 from .variant import (
-    CHAIN_LOGS,
     COUNTING,
     EXPONENTIAL,
     KERNEL,
@@ -14,6 +14,7 @@ from .variant import (
     PRODUCTS,
     RATE_STATIONARY,
     REVERSED,
+    SCORING,
     STATIONARY,
     TRAINING,
     VARIANCES,
@@ -29,25 +30,23 @@ _SMALLEST_LOG = math.log(5e-324)
 
 
 def _rounding(digits: int) -> list[Variant]:
-    def rounded(_: object, value: float) -> float:
-        return round(value, digits)
+    """The roundings that later steps hide. One that leaves few decimals is known by those."""
 
-    def rounded_log(model: MarkovChain, chance: float) -> float:
-        return round(MarkovChain.log(model, chance), digits)
+    def rounded_product(model: MarkovChain, log: float) -> float:
+        return MarkovChain.log(model, round(math.exp(log), digits))
 
-    few = digits <= 4  # more digits than these hardly move a logarithm
+    def rounded_passes(model: HMM, sequence: str) -> tuple[object, ...]:
+        *passes, whole = HMM.passes(model, sequence)
+        return *([[round(x, digits) for x in column] for column in each] for each in passes), whole
+
+    def rounded_step(model: MarkovChain, before: str, after: str) -> float:
+        return math.exp(round(model.log(MarkovChain.step(model, before, after)), digits))
+
     return [
-        Variant(PRODUCTS | (LOGS | POSTERIOR if few else frozenset()), settle=rounded),
-        Variant(_NUMERIC if digits <= 5 else PRODUCTS, finish=rounded),
-        Variant(LOGS - CHAIN_LOGS if few else frozenset(), log=rounded_log),
+        Variant(SCORING - PRODUCTS, settle=rounded_product),
+        Variant(SCORING - PRODUCTS, step=rounded_step),
+        Variant(POSTERIOR, passes=rounded_passes),
     ]
-
-
-def _rounding_products(digits: int) -> Variant:
-    return Variant(
-        LOGS | VITERBI | POSTERIOR,
-        settle=lambda m, log: MarkovChain.log(m, round(math.exp(log), digits)),
-    )
 
 
 MISTAKES = [
@@ -113,8 +112,8 @@ MISTAKES = [
         "Each rounding loses a little, the losses add up, and a small probability rounds to 0. "
         "Keep every digit, and round only what you print.",
         [
-            *(variant for digits in (3, 2, 4, 1, 5, 6, 8, 10) for variant in _rounding(digits)),
-            *map(_rounding_products, (4, 3, 5, 6, 8, 10)),
+            Variant(_NUMERIC, finish=lambda m, value: round(value, 3)),
+            *(variant for digits in (2, 3, 4, 6) for variant in _rounding(digits)),
         ],
     ),
 ]

@@ -47,6 +47,18 @@ def grand_total(model: MarkovChain, name: str, counts: Table) -> float:
     return sum(sum(counts[row].values()) for row in rows)
 
 
+def grand_total_of_emissions(model: HMM, name: str, counts: Table) -> float:
+    steps = model.start in counts
+    return HMM.row_total(model, name, counts) if steps else grand_total(model, name, counts)
+
+
+def leave_last_column(model: HMM, sequence: Names) -> list[int]:
+    """The last column's scores and pointers stay as they were made, all naming the first state."""
+    ending = {"final_state": lambda m, columns: 0}
+    shorter = type("Unfinished", (type(model),), ending)
+    return [*HMM.decode(shorter(**vars(model)), sequence[:-1]), 0]
+
+
 def start_row_from(row: Callable[[MarkovChain], Row | None]) -> Callable[..., Table]:
     """Estimate every row but the start's, which becomes `row(model)` or is left out."""
 

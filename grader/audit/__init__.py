@@ -1,0 +1,1 @@
+"""Make an assignment, and test it before it goes out."""

@@ -1,0 +1,68 @@
+"""Grade right, empty and mistaken solutions, to see that an assignment tells them apart."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from grader.assignment.assignment import Assignment
+from grader.audit import trials
+from grader.audit.trials import MistakenSolution, Trial
+from grader.grading.examiner import Examiner
+from grader.grading.workers import Progress, in_parallel
+from grader.reports import prose, words
+from grader.reports.table import fitted_table
+from grader.results.model import TaskResult
+from grader.run.runner import open_runner
+
+
+@dataclass(frozen=True)
+class Audit:
+    title: str
+    results: Sequence[tuple[Trial, Sequence[TaskResult]]]
+
+    @property
+    def faults(self) -> list[str]:
+        return list(filter(None, (trial.fault(tasks) for trial, tasks in self.results)))
+
+    def text(self) -> str:
+        solutions = []
+        costs: dict[str, list[str]] = {}
+        for trial, tasks in self.results:
+            score, most = sum(t.score for t in tasks), sum(t.max_score for t in tasks)
+            if isinstance(trial, MistakenSolution):
+                method = tasks[0].name
+                costs.setdefault(trial.name, []).append(f"{method}={words.points(most - score)}")
+            else:
+                solutions.append((trial.name, words.out_of(score, most)))
+        rows = [(mistake, ", ".join(each)) for mistake, each in costs.items()]
+        passed = (
+            "The audit passed: right solutions get full points, the template gets none, and each "
+            f"of {sum(map(len, costs.values()))} mistaken solutions loses points and is named."
+        )
+        return prose.blocks(
+            [
+                prose.heading(self.title, "="),
+                fitted_table(solutions, ("Solution", "Score"), "simple"),
+                fitted_table(rows, ("Mistake", "Points that it costs"), "simple") if rows else "",
+                prose.lines(prose.paragraph(fault, "FAULT: ") for fault in self.faults)
+                or prose.paragraph(passed),
+            ]
+        )
+
+
+def audit(
+    assignment: Assignment,
+    *,
+    isolate: bool = True,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Audit:
+    with open_runner(isolate=isolate) as runner:
+        examiner = Examiner(assignment, runner)
+        handed_in = [
+            *trials.solutions(assignment, examiner.tasks),
+            *trials.mistakes(assignment, examiner.tasks),
+        ]
+        results = in_parallel(
+            lambda trial: examiner.try_out(trial.files, trial.tasks), handed_in, jobs, progress
+        )
+    return Audit(assignment.settings.title, list(zip(handed_in, results, strict=True)))

@@ -1,0 +1,99 @@
+"""The submissions that an audit hands in, and what should become of each."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.assignment.assignment import Assignment, python_files
+from grader.cases.methods import METHODS
+from grader.diagnose import imitation
+from grader.diagnose.matching import MUTATES
+from grader.diagnose.suspects import applicable_mistakes
+from grader.diagnose.symptoms import SYMPTOMS
+from grader.judge.case import Task
+from grader.judge.numbers import Exact
+from grader.results.model import TaskResult
+
+SOLUTIONS = Path(__file__).parent / "solutions"
+
+_MISTAKEN_CLASS = """
+from imitation.mistakes import MISTAKES
+from imitation.variant import imitate
+
+class {kind}(imitate("{kind}", MISTAKES["{mistake}"].variants_for("{task}")[0].methods)):
+    pass
+"""
+
+
+@dataclass(frozen=True)
+class Trial(ABC):
+    name: str
+    files: Mapping[str, str]
+    tasks: Sequence[Task]
+
+    @abstractmethod
+    def fault(self, results: Sequence[TaskResult]) -> str:
+        """What is wrong with the assignment if this trial got these results, and the cure."""
+
+
+class RightSolution(Trial):
+    def fault(self, results: Sequence[TaskResult]) -> str:
+        for task in results:
+            for group in task.groups:
+                if group.failure:
+                    return (
+                        f"The right solution '{self.name}' fails {task.name} in group "
+                        f"{group.name}: {group.failure.reason}. If that is a limit, raise it under "
+                        "[limits] or shorten the group's sequences."
+                    )
+                if not group.passed:
+                    return f"The solution '{self.name}' lacks {task.name}. Write it in solution/."
+        return ""
+
+
+class Template(Trial):
+    def fault(self, results: Sequence[TaskResult]) -> str:
+        paid = ", ".join(task.name for task in results if task.score)
+        return paid and f"The template earns points in {paid}. Take the answer out of stubs/."
+
+
+@dataclass(frozen=True)
+class MistakenSolution(Trial):
+    """Its name is the id of the mistake."""
+
+    caught_by: str
+
+    def fault(self, results: Sequence[TaskResult]) -> str:
+        (task,) = results
+        advice = f"Give the task's groups {self.caught_by}."
+        if task.score == task.max_score:
+            return f"{self.name} in {task.name} loses no points. {advice}"
+        if task.mistakes != (self.name,):
+            named = " and ".join(task.mistakes) or "nothing"
+            return f"{self.name} in {task.name} loses points, but is named as {named}. {advice}"
+        return ""
+
+
+def solutions(assignment: Assignment, tasks: Sequence[Task]) -> Iterator[Trial]:
+    ours = [task for task in tasks if task.name in METHODS]
+    for folder in sorted(SOLUTIONS.glob("[a-z]*")) if ours else ():
+        yield RightSolution(folder.name, python_files(folder), ours)
+    if own := [task for task in tasks if task.name not in METHODS]:
+        yield RightSolution("solution/", assignment.solution, own)
+    yield Template("template", assignment.stubs, tasks)
+
+
+def mistakes(assignment: Assignment, tasks: Sequence[Task]) -> Iterator[Trial]:
+    sources = python_files(Path(imitation.__file__).parent)
+    shared = {f"imitation/{name}": text for name, text in sources.items()}
+    for task in tasks:
+        kind = task.name.partition(".")[0]
+        # A yes or a no cannot name a wrong step by itself.
+        yes_or_no = isinstance(task.cases[0].expected, Exact)
+        for mistake in applicable_mistakes(task):
+            if yes_or_no and mistake.id not in [*SYMPTOMS, MUTATES]:
+                continue
+            code = _MISTAKEN_CLASS.format(kind=kind, mistake=mistake.id, task=task.name)
+            files = {assignment.class_files[kind]: code, **shared}
+            yield MistakenSolution(mistake.id, files, [task], mistake.caught_by)
