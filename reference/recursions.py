@@ -123,33 +123,34 @@ def scaled_sums(
 
 
 @Loop
-def log_sums(x: Codes, first: Floats, a: Floats, e: Floats, table: Floats, scales: Floats) -> float:
-    """`scaled_sums` with everything in logarithms: slower, but nothing can underflow."""
+def log_sums(x: Codes, first: Floats, a: Floats, e: Floats, table: Floats) -> None:
+    """`scaled_sums` with everything in logarithms: slower, but nothing can underflow.
+
+    ln g is kept as a whole number plus a small part. Whole numbers add up exactly, whereas
+    millions of small steps added to one large logarithm would each lose their last digits.
+    """
     size = width(e)
     states, keep_all = range(size), len(table) > 1
-    f = row(size, 0.0)
-    log_scale = scales[0] = 0.0
+    whole, part = row(size, 0.0), row(size, 0.0)
+    f_whole, f_part = row(size, 0.0), row(size, 0.0)
     for k in states:
-        table[0, k] = first[k]
+        whole[k] = 0.0
+        table[0, k] = part[k] = first[k]
     for i in range(len(x) - 1):
-        here, ahead = (i, i + 1) if keep_all else (0, 0)
-        highest = -math.inf
         for j in states:
-            f[j] = table[here, j] + e[x[i], j]
-            highest = max(highest, f[j])
-        # Whole numbers add up exactly, however long the sequence.
-        scales[ahead] = scale = float(round(highest)) if highest > -math.inf else 0.0
-        log_scale += scale
+            f_whole[j], f_part[j] = whole[j], part[j] + e[x[i], j]
         for k in states:
-            total = -math.inf
+            top = -math.inf
             for j in states:
-                term = f[j] + a[j, k]
-                if total == -math.inf:
-                    total = term
-                elif term > -math.inf:
-                    total = max(total, term) + math.log1p(math.exp(-abs(total - term)))
-            table[ahead, k] = total - scale
-    return log_scale
+                top = max(top, f_whole[j] + f_part[j] + a[j, k])
+            part[k] = -math.inf
+            if top > -math.inf:
+                whole[k], total = float(int(top)), 0.0
+                for j in states:
+                    if a[j, k] > -math.inf:
+                        total += math.exp((f_whole[j] - whole[k]) + f_part[j] + a[j, k])
+                part[k] = math.log(total)
+            table[i + 1 if keep_all else 0, k] = whole[k] + part[k]
 
 
 @Loop

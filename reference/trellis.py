@@ -15,20 +15,22 @@ NOT_WANTED: Floats = np.empty((0, 1))
 
 @dataclass
 class Sums:
-    """What `scaled_sums` or `log_sums` gave."""
+    """What `scaled_sums` gave or, with `in_logs`, what `log_sums` gave."""
 
     table: Floats
     scales: Floats
-    log_scale: float
-    in_logs: bool
+    log_scale: float = 0.0
+    in_logs: bool = False
 
     def scaled_logs(self) -> Floats:
         """ln g, but for a constant at each position."""
         return self.table if self.in_logs else ln(self.table)
 
     def logs(self) -> Floats:
-        constants = np.cumsum(self.scales if self.in_logs else np.log(self.scales))
-        return self.scaled_logs() + constants[:, None]
+        if self.in_logs:
+            return self.table
+        constants: Floats = np.cumsum(np.log(self.scales))
+        return ln(self.table) + constants[:, None]
 
 
 class Trellis:
@@ -107,15 +109,16 @@ class Trellis:
         """Scaled probabilities where they hold every state's share, and logarithms where not."""
         e, table, scales = self.emissions, np.empty((rows, self.size)), np.empty(rows)
         if not rows:
-            return Sums(table, scales, 0.0, in_logs=False)
+            return Sums(table, scales)
         log_scale = recursions.scaled_sums(
             x, a.first, a.between, e.by_symbol, table, scales, size=self.size
         )
-        if in_logs := math.isnan(log_scale):
-            log_scale = recursions.log_sums(
-                x, a.logs.first, a.logs.between, e.logs.by_symbol, table, scales, size=self.size
-            )
-        return Sums(table, scales, log_scale, in_logs)
+        if not math.isnan(log_scale):
+            return Sums(table, scales, log_scale)
+        recursions.log_sums(
+            x, a.logs.first, a.logs.between, e.logs.by_symbol, table, size=self.size
+        )
+        return Sums(table, NOT_WANTED, in_logs=True)
 
     def _posterior(self, steps: Floats, emitted: Floats) -> Floats:
         """The posterior. Also fills in the expected counts, unless they are `NOT_WANTED`."""

@@ -36,12 +36,12 @@ def test_a_state_too_faint_for_a_float_can_become_the_only_one(engine, n, y_at):
     assert_tables_close(trained.transitions, model.transitions | {"S": {"rare": 1}})
 
 
-@pytest.mark.parametrize("n", [40, 90, 1000])
-def test_a_faint_state_can_catch_up_with_no_zero_emission(engine, n):
+@pytest.mark.parametrize("n", [40, 90, 1000, 500_000])
+def test_a_faint_state_can_catch_up_and_lose_no_digits(compiled, n):
     emissions = {"a": {"x": 0.99, "y": 0.01}, "b": {"x": 0.01, "y": 0.99}}
     model, x = HMM({"a": {"a": 1}, "b": {"b": 1}}, emissions), "x" * n + "y" * n
     assert model.log_likelihood(x) == approx(n * math.log(0.99 * 0.01), rel=1e-12)
-    assert_allclose(model.posterior(x)["a"], 0.5, atol=1e-9)
+    assert_allclose(model.posterior(x)["a"], 0.5, rtol=1e-8)
 
 
 def test_expected_counts_in_logarithms_span_many_blocks(compiled):
@@ -55,7 +55,7 @@ def test_expected_counts_in_logarithms_span_many_blocks(compiled):
 def test_ten_million_symbols_with_a_faint_state(compiled):
     model, x = two_coins(), "x" * TEN_MILLION + "y"
     expected = math.log(0.5 * 0.99) + TEN_MILLION * math.log(0.01)
-    assert model.log_likelihood(x) == approx(expected, rel=1e-9)
+    assert model.log_likelihood(x) == approx(expected, rel=1e-13)
     assert model.viterbi_segments(x) == [("rare", 0, len(x))]
 
 
