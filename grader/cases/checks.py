@@ -13,6 +13,8 @@ from grader.judge.case import Group, Task
 
 
 def check_settings(assignment: Assignment) -> None:
+    if assignment.settings.sheet:
+        raise assignment.error("sheet", "this command is for code. Use `grader sequences`.")
     for name, task in assignment.settings.tasks.items():
         _check_task(assignment, name, task)
     for name, group in assignment.settings.groups.items():
