@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from grader.errors import InputError
 from grader.files.table import Row, heading, read_table
 from grader.judge.numbers import close
+from grader.judge.paths import read_names
 from grader.run.program import UngradableError
 from grader.sets.keys import COLUMNS, SHEET, Answer, Item, Keys, Part, Question, SequenceSet
 from grader.sets.sheet_text import is_nan, read_name, read_number, read_path
@@ -111,7 +112,10 @@ class SheetReader:
 
     def _value(self, part: Part, item: Item, question: Question, text: str) -> Answer | None:
         if question == "viterbi":
-            return read_path(text, self._states[part.name])
+            silent = part.models[0].start, part.models[0].end
+            return read_names(
+                read_path(text, [*self._states[part.name], *filter(None, silent)]), *silent
+            )
         if question == "more_likely":
             return read_name(text, [model.name for model in part.models])
         number = read_number(text)

@@ -2,24 +2,21 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from grader.assignment.models import Model
 from grader.cases import answers
-from grader.diagnose.matching import HARD_CODED, Explanation, explain
-from grader.diagnose.suspects import Imitation, Lineup
 from grader.feedback.task import task_result
 from grader.grading.marks import Marks
 from grader.grading.sheet import TOLERANCE, Sheet
-from grader.judge.case import Accident, Call, Case, Expected, Group, Outcome, Task, Verdict
+from grader.grading.sheet_diagnosis import Diagnosis, Verdicts, explain_choices
+from grader.judge.case import Accident, Call, Case, Group, Outcome, Task, Verdict
 from grader.judge.numbers import Exact, Number
 from grader.judge.paths import BestPath
 from grader.score.points import award
 from grader.sets.dealer import LONG
 from grader.sets.keys import Item, Keys, Part, Question
-
-SWAPPED = "swapped-models"
 
 _METHODS = {
     "more_likely": "MarkovChain.log_odds",
@@ -28,8 +25,6 @@ _METHODS = {
     "log_joint": "HMM.log_joint",
 }
 _BUILDS_ON = {"more_likely": ("log_odds",), "log_joint": ("viterbi",)}
-
-Verdicts = dict[str, Verdict]  # on one question, by the sequence's name
 
 
 @dataclass(frozen=True)
@@ -66,9 +61,8 @@ class _Question:
         unless the paths make one number right for every sequence."""
         own = {}
         for item in self.items:
-            given = self.sheet.answers.get((item.name, "viterbi"))
-            path = BestPath([], self.part.models[0].start, self.part.models[0].end).read(given)
-            if verdicts[item.name].objection and isinstance(given, list):
+            path = self.sheet.answers.get((item.name, "viterbi"))
+            if verdicts[item.name].objection and isinstance(path, list):
                 call = self._call(item, path=path)
                 try:
                     log = answers.solve(call)
@@ -100,7 +94,7 @@ class SheetMarker:
     def __init__(self, keys: Keys, points: dict[str, float]) -> None:
         self._parts = keys.parts
         self._points = points
-        self._suspects: dict[str, tuple[list[Imitation], list[Imitation]]] = {}
+        self._diagnosis = Diagnosis()
 
     def mark(self, sheet: Sheet) -> Marks:
         judged: dict[str, Verdicts] = {
@@ -111,12 +105,12 @@ class SheetMarker:
         tasks = [self._task(name, list(judged[name].values())) for name in self._points]
         failed = [name for name in judged if any(v.objection for v in judged[name].values())]
         explanations = {
-            name: self._explain(list(judged[name].values()))
+            name: self._diagnosis.explain(list(judged[name].values()))
             for name in failed
             if name != "more_likely"
         }
         if "more_likely" in failed:
-            explanations["more_likely"] = _explain_choices(
+            explanations["more_likely"] = explain_choices(
                 judged["more_likely"], judged.get("log_odds", {}), explanations.get("log_odds")
             )
         verdicts = {each.case: each for own in judged.values() for each in own.values()}
@@ -145,18 +139,6 @@ class SheetMarker:
         )
         return Task(name, points, tuple(made), _BUILDS_ON.get(name, ()))
 
-    def _explain(self, verdicts: list[Verdict]) -> Explanation:
-        if _says_nothing(verdicts):
-            return Explanation()
-        method = verdicts[0].case.call.task
-        if method not in self._suspects:
-            self._suspects[method] = _suspects(verdicts[0].case)
-        verdicts = list(map(_for_diagnosis, verdicts))
-        exposed = [bool(each.objection) for each in verdicts if each.case.underflow != "never"]
-        # A slip in copying one long answer is no underflow.
-        symptoms = ["underflow"] if 2 * sum(exposed) > len(exposed) else []
-        return explain(verdicts, symptoms, *self._suspects[method])
-
 
 def _constructor(model: Model) -> dict[str, Any]:
     tables = {"transitions": model.transitions, "emissions": model.emissions, "end": model.end}
@@ -173,55 +155,6 @@ def _one_answer_passes(group: Sequence[Verdict]) -> bool:
     if isinstance(first, list):
         return len({state for each in group for state in each.case.expected.value}) == 1
     return not any(each.case.expected.objection(first) for each in group)
-
-
-def _says_nothing(verdicts: Sequence[Verdict]) -> bool:
-    """The same number, name or state throughout. Some mistakes end so, but so does no work."""
-    given = [each.outcome.answer for each in verdicts if each.outcome.attempted]
-    parts = (answer if isinstance(answer, list) else [answer] for answer in given)
-    return len({repr(part) for answer in parts for part in answer}) <= 1
-
-
-def _suspects(case: Case) -> tuple[list[Imitation], list[Imitation]]:
-    """A sheet has one model, so none of them is that the model is assumed."""
-    lineup = Lineup(Task(case.call.task, 0, (Group("", "", True, 0, (case,)),)))
-    singles, pairs = (
-        [each for each in suspects if HARD_CODED not in each.mistakes]
-        for suspects in (lineup.singles, lineup.pairs)
-    )
-    return singles, pairs
-
-
-def _for_diagnosis(verdict: Verdict) -> Verdict:
-    call = verdict.case.call
-    expected: Expected = verdict.case.expected
-    if isinstance(expected, BestPath) and not verdict.objection:
-        expected = answers.best_path(call)
-    return replace(verdict, case=Case(call, expected, answers.underflow(call, expected)))
-
-
-def _explain_choices(choices: Verdicts, odds: Verdicts, of_odds: Explanation | None) -> Explanation:
-    """Choices that follow the student's own log-odds are wrong for the same cause."""
-    verdicts = list(choices.values())
-    if _says_nothing(verdicts):
-        return Explanation()
-    models = {verdict.case.expected.value for verdict in verdicts}
-
-    def is_opposite(choice: Verdict) -> bool:
-        return bool(choice.objection) and choice.outcome.answer in models
-
-    def follows(name: str) -> bool:
-        given, choice = odds[name].outcome.answer, choices[name]
-        agreement = given * odds[name].case.expected.value if isinstance(given, float) else 1
-        if agreement > 0:
-            return not choice.objection
-        return is_opposite(choice) if agreement < 0 else True  # 0 and nan point nowhere
-
-    if of_odds and of_odds.complete and all(map(follows, choices)):
-        return of_odds
-    if all(map(is_opposite, verdicts)):
-        return Explanation(frozenset([SWAPPED]), complete=True)
-    return Explanation()
 
 
 def _remarks(sheet: Sheet, asked: int) -> tuple[tuple[str, ...], tuple[str, ...]]:

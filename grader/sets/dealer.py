@@ -118,7 +118,8 @@ class _Deck:
         leeway = any(part.lengths) or len(part.lengths) < len(part.records)
         must_vary = leeway and (part.is_hidden or "more_likely" in part.questions)
         for _ in range(max(DRAWS // len(part.lengths), REDEALS)):
-            chosen = self._rng.choice(len(self._origins), len(part.lengths), replace=False)
+            # A record gives a second stretch only when all have given one.
+            chosen = np.resize(self._rng.permutation(len(self._origins)), len(part.lengths))
             hand = list(map(self._excerpt, chosen.tolist(), part.lengths))
             possible = all(math.isfinite(each.solution.log) for each in hand)
             if possible and (not must_vary or is_fair(hand)):
@@ -134,7 +135,7 @@ class _Deck:
         sequence = self._part.records[origin]
         if length:
             start = int(self._rng.integers(len(sequence) - length + 1))
-            sequence, origin = sequence[start : start + length], f"{origin} +{start}"
+            sequence, origin = sequence[start : start + length], f"{origin}+{start}"
         return _Drawn(sequence, self._solve(sequence), origin)
 
 

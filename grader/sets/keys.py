@@ -123,4 +123,9 @@ def _checked(keys: Keys) -> Keys:
     for each in keys.sets:
         if list(map(len, each.items)) != [len(part.lengths) for part in keys.parts]:
             raise ValueError(f"the set {each.tag} lacks sequences")
+        for part, items in zip(keys.parts, each.items, strict=True):
+            needed = set(part.questions) - {"more_likely"}
+            for item in items:
+                if not needed <= item.answers.keys() <= set(part.questions):
+                    raise ValueError(f"{item.name} lacks its answers")
     return keys

@@ -32,7 +32,7 @@ def with_records(
         ids = {piece.record_id for piece in pieces}
         notes += filter(None, [cut_note([r for r in records if r.id in ids], pieces, source)])
         own = _by_origin(pieces, length or 1)
-        if pieces and len(own) < (count or 1):
+        if pieces and len(own) < (1 if length else count or 1):
             raise InputError(
                 f"{source} has {len(own):,} sequences for {part.file}"
                 + (f" with {length:,} symbols or more" if length else "")
@@ -40,10 +40,11 @@ def with_records(
             )
         if len(own) < len(pieces):
             notes.append(f"Left out as shorter than --length: {len(pieces) - len(own):,}.")
-        if (count or len(own)) > MAX_SET_COUNT:
+        wanted = len(part.lengths) if length else count or len(own)
+        if wanted > MAX_SET_COUNT:
             raise InputError(f"A file of a set may hold {MAX_SET_COUNT:,} sequences. Give --count.")
         if own:
-            chosen = replace(part, records=own, lengths=[length or 0] * (count or len(own)))
+            chosen = replace(part, records=own, lengths=[length or 0] * wanted)
             filled.append(chosen if length else _worth_asking(chosen, source, insisted, notes))
         elif set(insisted) & set(part.questions):
             raise InputError(f"{source} has no record for {' or '.join(part.questions)}.")

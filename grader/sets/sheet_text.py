@@ -9,7 +9,7 @@ from grader.errors import InputError
 from grader.files.table import heading, parse_number
 
 _NOT_A_NUMBER = re.compile(r"[-+]?nan|na|#num!|#div/0!", re.IGNORECASE)
-_BETWEEN_STATES = r"""->|[\s,;|'"\[\]()>\u2192-]"""
+_BETWEEN_STATES = r"""[\s,;|'"\[\]()>\u2192-]"""
 
 
 def runs_together(states: Sequence[str]) -> bool:
@@ -51,4 +51,4 @@ def read_path(text: str, states: Sequence[str]) -> list[str] | None:
 def _path_rules(states: tuple[str, ...]) -> tuple[re.Pattern[str], dict[str, str]]:
     spellings = {spell(state): state for spell in (str.lower, str.upper, str) for state in states}
     names = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
-    return re.compile(f"({names})|{_BETWEEN_STATES}|(.)"), spellings
+    return re.compile(f"->|({names})|{_BETWEEN_STATES}|(.)"), spellings
