@@ -70,17 +70,19 @@ def data_files(examiner: Examiner, tasks: Sequence[Task]) -> dict[str, bytes]:
             ("singles", lineup.singles, STEPS_FOR_SINGLES),
             ("pairs", lineup.pairs, STEPS_FOR_PAIRS),
         ]:
-            predictions = _predictions(task.cases, suspects, steps)
+            predictions = _predictions(task, suspects, steps)
             files[practice.predictions_file(task, name)] = practice.dumps(predictions)
     return files
 
 
-def _predictions(cases: Sequence[Case], suspects: Sequence[Suspect], steps: int) -> Predictions:
-    affordable = _affordable(cases, steps // max(len(suspects), 1))
+def _predictions(task: Task, suspects: Sequence[Suspect], steps: int) -> Predictions:
+    affordable = _affordable(task.cases, steps // max(len(suspects), 1))
+    indexes = [index for index, case in enumerate(task.cases) if case in affordable]
+    cases = [case for case in task.cases if case in affordable]
     wrong: list[list[dict[str, Any]]] = [[] for _ in cases]
 
     def choice(suspect: Suspect, case: Case, answers: list[dict[str, Any]]) -> int:
-        predicted = suspect.predict(case) if case in affordable else None
+        predicted = suspect.predict(case)
         if predicted is None or predicted is case.expected:
             return UNKNOWN if predicted is None else RIGHT
         changes = practice.difference(predicted, case.expected)
@@ -95,7 +97,7 @@ def _predictions(cases: Sequence[Case], suspects: Sequence[Suspect], steps: int)
         )
         for suspect in suspects
     ]
-    return Predictions(wrong, rows)
+    return Predictions(indexes, wrong, rows)
 
 
 def _affordable(cases: Sequence[Case], steps: int) -> set[Case]:

@@ -11,9 +11,11 @@ from random import Random
 
 import pytest
 
+from grader.assignment.assignment import load_assignment
 from grader.errors import InputError
 from grader.grading.course import grade
 from grader.handout.cases import practice_tasks
+from grader.handout.handout import make_handout
 from grader.handout.selfcheck import practice, report
 from grader.handout.selfcheck.check import check
 from grader.handout.selfcheck.work import read_work
@@ -179,3 +181,12 @@ def test_damaged_data_names_the_cure(folder, chains):
         put(folder, {practice.PRACTICE: content})
         with pytest.raises(InputError, match="Copy the whole selfcheck folder"):
             practice.load(folder / practice.PRACTICE)
+
+
+def test_two_mistakes_are_named_from_the_smaller_cases_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr("grader.handout.cases.STEPS_FOR_SINGLES", 70_000)
+    put(tmp_path, {"assignment.toml": 'based_on = "markov_hmm"\n[tasks]\n"HMM.viterbi" = 1'})
+    put(tmp_path / "work", make_handout(load_assignment(tmp_path)).files)
+    for mistakes in [("transposed",), ("transposed", "reversed-path")]:
+        put(tmp_path / "work", corpus.with_mistakes("dicts", "HMM.viterbi", *mistakes).files)
+        assert at_home(tmp_path / "work", "HMM.viterbi")[1] == set(mistakes)

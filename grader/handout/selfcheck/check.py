@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import time
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from grader.diagnose.matching import Explanation, explain
-from grader.handout.selfcheck.practice import Practice, suspects
+from grader.diagnose.matching import Explanation, corroborated, explain
+from grader.handout.selfcheck.practice import Practice, read_lineup
 from grader.handout.selfcheck.work import program_of, read_work
 from grader.judge.case import Accident, Task, Verdict, judge
 from grader.run import interpreter
@@ -58,15 +58,11 @@ def check(folder: Path, practice: Practice, names: Collection[str]) -> Check:
         for task in tasks
     }
     explanations = {
-        task.name: explain(
-            [verdicts[case] for case in task.cases],
-            practice.symptoms[task.name],
-            suspects(folder, task, "singles"),
-            suspects(folder, task, "pairs"),
-        )
+        task.name: _explain(folder, practice, task, [verdicts[case] for case in task.cases])
         for task in tasks
         if failed[task.name]
     }
+    explanations = corroborated([task for task in tasks if task.groups], explanations)
     points = award(tasks, verdicts, explanations)
     checked = {
         task.name: Checked(
@@ -75,6 +71,25 @@ def check(folder: Path, practice: Practice, names: Collection[str]) -> Check:
         for task in tasks
     }
     return Check(checked, program, session.notes)
+
+
+def _explain(
+    folder: Path, practice: Practice, task: Task, verdicts: Sequence[Verdict]
+) -> Explanation:
+    symptoms = practice.symptoms[task.name]
+    whole = explain(verdicts, symptoms, read_lineup(folder, task, "singles")[0], ())
+    if whole.suspect or whole.complete or not verdicts[0].outcome.attempted:
+        return whole
+    # A handout holds predictions for the smaller cases only, which may be too few to count
+    # among all the verdicts.
+    for lineup in ("singles", "pairs"):
+        suspects, covered = read_lineup(folder, task, lineup)
+        some = [verdict for verdict in verdicts if verdict.case in covered]
+        singles, pairs = (suspects, []) if lineup == "singles" else ([], suspects)
+        part = explain(some, symptoms, singles, pairs)
+        if part.suspect and part.suspect.mistakes:
+            return replace(part, mistakes=part.mistakes | whole.mistakes)
+    return whole
 
 
 def _with_bases(tasks: Sequence[Task], names: set[str]) -> list[Task]:

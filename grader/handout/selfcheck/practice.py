@@ -5,7 +5,7 @@ from __future__ import annotations
 import gzip
 import json
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, is_dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -38,6 +38,7 @@ class Practice:
 class Predictions:
     """Of some suspects, for one task."""
 
+    cases: Sequence[int]  # indexes into the task's cases
     wrong: Sequence[Sequence[dict[str, Any]]]  # for each case: fields that differ from the right
     suspects: Sequence[tuple[Sequence[str], Sequence[int]]]  # mistakes; a prediction for each case
 
@@ -97,7 +98,9 @@ class _Recorded:
     _positions: Mapping[Case, int]
 
     def predict(self, case: Case) -> Expected | None:
-        position = self._positions[case]
+        position = self._positions.get(case)
+        if position is None:
+            return None
         choice = self._choices[position]
         if choice in (RIGHT, UNKNOWN):
             return case.expected if choice == RIGHT else None
@@ -105,9 +108,13 @@ class _Recorded:
         return changes.get("instead") or replace(case.expected, **changes)  # type: ignore[type-var]
 
 
-def suspects(folder: Path, task: Task, lineup: str) -> Iterator[_Recorded]:
-    """The file is read only if a suspect is asked for."""
+def read_lineup(folder: Path, task: Task, lineup: str) -> tuple[list[_Recorded], set[Case]]:
+    """The suspects, and the cases for which their answers were worked out."""
     predictions: Predictions = load(folder / predictions_file(task, lineup))
-    positions = {case: position for position, case in enumerate(task.cases)}
-    for mistakes, choices in predictions.suspects:
-        yield _Recorded(frozenset(mistakes), choices, predictions.wrong, positions)
+    cases = task.cases
+    positions = {cases[index]: place for place, index in enumerate(predictions.cases)}
+    suspects = [
+        _Recorded(frozenset(mistakes), choices, predictions.wrong, positions)
+        for mistakes, choices in predictions.suspects
+    ]
+    return suspects, set(positions)

@@ -14,11 +14,13 @@ from grader.handout.selfcheck.check import Check, Checked
 from grader.handout.selfcheck.practice import Practice
 from grader.judge.case import Accident, Verdict
 from grader.judge.numbers import Tables
+from grader.judge.paths import BestPath, first_difference
 from grader.judge.show import brief
 from grader.run.interpreter import PACKAGES
 
 WIDTH = 78
 LONGEST_EXAMPLE = 60  # lines of code
+SHARED_STATES_SHOWN = 10
 
 
 def failure(checked: Checked, check: Check, practice: Practice) -> str:
@@ -30,12 +32,14 @@ def failure(checked: Checked, check: Check, practice: Practice) -> str:
         parts.append(_fill(f"Mistake ({name}): {task.name} {summary}. {hint}"))
     if checked.points.charged_in:
         payers = " and ".join(checked.points.charged_in)
-        parts.append(_fill(f"This is already charged in {payers}, so it costs nothing more here."))
+        parts.append(
+            _fill(f"This is already charged in {payers}, and one mistake is charged once.")
+        )
     verdict = min(checked.failed, key=lambda verdict: _rank(verdict, checked))
     return "\n\n".join([*parts, *_example(verdict, _module(verdict, check, practice))])
 
 
-def _rank(verdict: Verdict, checked: Checked) -> tuple[bool, bool, int]:
+def _rank(verdict: Verdict, checked: Checked) -> tuple[int, ...]:
     """The smallest case that ran, and that shows a named mistake if any does."""
     case, outcome, explanation = verdict.case, verdict.outcome, checked.explanation
     symptoms = [SYMPTOMS[name] for name in explanation.mistakes if name in SYMPTOMS]
@@ -45,7 +49,9 @@ def _rank(verdict: Verdict, checked: Checked) -> tuple[bool, bool, int]:
         or (MUTATES in explanation.mistakes and outcome.accident is Accident.CHANGED_MODEL)
     )
     size = len(repr((case.call.model, case.call.arguments))) + 20 * case.call.length
-    return outcome.accident is Accident.NOT_RUN, not shows, size
+    # After the first call that is too slow, the others get only a share of their time.
+    hurried = outcome.accident is Accident.TOO_SLOW and verdict is not checked.failed[0]
+    return outcome.accident is Accident.NOT_RUN, not shows, hurried, size
 
 
 def _module(verdict: Verdict, check: Check, practice: Practice) -> str:
@@ -67,13 +73,24 @@ def _example(verdict: Verdict, module: str) -> Iterator[str]:
         yield "To see it, run this in the handout's folder:\n\n" + textwrap.indent(code, "    ")
     else:
         yield _field("Call", f"{one_line(case.call)}, of length {case.call.length:,}")
-    right = case.expected.value
-    fields = [_field("Expected", right if case.call.draws else brief(right))]
+    right, given = _answers(verdict)
+    fields = [_field("Expected", right)]
     if outcome.accident in (None, Accident.CHANGED_MODEL):
-        fields.append(_field("Yours", brief(outcome.answer)))
+        fields.append(_field("Yours", given))
     yield "\n".join([*fields, _field("Problem", _with_cure(verdict.objection))])
     if outcome.traceback:
         yield textwrap.indent(outcome.traceback, "    ")
+
+
+def _answers(verdict: Verdict) -> tuple[str, str]:
+    """The right answer and the student's. Long paths are shown from where they part."""
+    expected, answer = verdict.case.expected, verdict.outcome.answer
+    if isinstance(expected, BestPath) and (path := expected.read(answer)):
+        index = first_difference(path, expected.value)
+        if index >= SHARED_STATES_SHOWN:
+            where = f"from position {index}: "
+            return where + brief(expected.value[index - 1 :]), where + brief(path[index - 1 :])
+    return expected.value if verdict.case.call.draws else brief(expected.value), brief(answer)
 
 
 def _with_cure(problem: str) -> str:
