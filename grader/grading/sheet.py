@@ -11,7 +11,7 @@ from grader.files.table import Row, heading, read_table
 from grader.judge.numbers import close
 from grader.judge.paths import read_names
 from grader.run.program import UngradableError
-from grader.sets.keys import COLUMNS, SHEET, Answer, Item, Keys, Part, Question, SequenceSet
+from grader.sets.keys import COLUMNS, Answer, Item, Keys, Part, Question, SequenceSet
 from grader.sets.sheet_text import is_nan, read_name, read_number, read_path
 from grader.submissions.submission import Submission
 
@@ -69,8 +69,8 @@ class SheetReader:
 
     def _set_of(self, rows: list[Row], refusals: list[str], submission: Submission) -> SequenceSet:
         if not rows:
-            held = ", ".join([*submission.files, *submission.other_files][:6]) or "no files"
-            raise UngradableError(" ".join(refusals) or f"No {SHEET} was found. It holds {held}.")
+            held = ", ".join([*submission.files, *submission.other_files][:6]) or "it"
+            raise UngradableError(" ".join(refusals) or f"No rows of a sheet were found in {held}.")
         sets = {
             found[0].tag: found[0]
             for row in [row for row in rows if _answer_text(row)] or rows

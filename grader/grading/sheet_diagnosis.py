@@ -4,7 +4,7 @@ Code is diagnosed on cases that the whole class shares. Here each student has ot
 suspect must be run anew, so there are fewer suspects.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from grader.cases import answers
@@ -16,6 +16,7 @@ from grader.sets.dealer import LONG
 
 SWAPPED = "swapped-models"
 ROUNDING = "rounds-early"
+_TAIL = 40  # states
 
 Verdicts = dict[str, Verdict]  # on one question, by the sequence's name
 
@@ -39,7 +40,24 @@ class Diagnosis:
     def __init__(self) -> None:
         self._suspects: dict[str, _Suspects] = {}
 
-    def explain(self, verdicts: Sequence[Verdict]) -> Explanation:
+    def explain(self, judged: Mapping[str, Verdicts]) -> dict[str, Explanation]:
+        """For each question that has a wrong answer."""
+        failed = [name for name in judged if any(v.objection for v in judged[name].values())]
+        found = {
+            name: self._imitate(list(judged[name].values()))
+            for name in failed
+            if name != "more_likely"
+        }
+        if "more_likely" in failed:
+            found["more_likely"] = _explain_choices(
+                judged["more_likely"], judged.get("log_odds", {}), found.get("log_odds")
+            )
+        decoding = found.get("viterbi", Explanation())
+        if decoding.complete and "log_joint" in failed and _lacks_paths(judged):
+            found["log_joint"] = decoding
+        return found
+
+    def _imitate(self, verdicts: Sequence[Verdict]) -> Explanation:
         if _says_nothing(verdicts) or not all(each.outcome.attempted for each in verdicts):
             return Explanation()
         verdicts = list(map(_for_diagnosis, verdicts))
@@ -47,12 +65,18 @@ class Diagnosis:
         if method not in self._suspects:
             self._suspects[method] = _Suspects.of(verdicts[0].case)
         suspects = self._suspects[method]
-        exposed = [bool(each.objection) for each in verdicts if each.case.underflow != "never"]
-        # A slip in copying one long answer is no underflow.
-        symptoms = [ROUNDING, "underflow"] if 2 * sum(exposed) > len(exposed) else [ROUNDING]
+        symptoms = [ROUNDING, "underflow"] if _may_underflow(verdicts) else [ROUNDING]
         fails_short = any(each.objection and each.case.call.length < LONG for each in verdicts)
         pairs = suspects.pairs if fails_short else []
         return explain(verdicts, symptoms, suspects.singles, pairs)
+
+
+def _may_underflow(verdicts: Sequence[Verdict]) -> bool:
+    """A slip in one long answer is no underflow, and a path that underflows ends in one state."""
+    exposed = [each for each in verdicts if each.case.underflow != "never"]
+    wrong = [each.outcome.answer for each in exposed if each.objection]
+    tails = (set(answer[-_TAIL:-1]) for answer in wrong if isinstance(answer, list))
+    return 2 * len(wrong) > len(exposed) and all(len(tail) == 1 for tail in tails)
 
 
 def _for_diagnosis(verdict: Verdict) -> Verdict:
@@ -69,7 +93,7 @@ def _says_nothing(verdicts: Sequence[Verdict]) -> bool:
     return len({repr(part) for answer in parts for part in answer}) <= 1
 
 
-def explain_choices(choices: Verdicts, odds: Verdicts, of_odds: Explanation | None) -> Explanation:
+def _explain_choices(choices: Verdicts, odds: Verdicts, of_odds: Explanation | None) -> Explanation:
     """Choices that follow the student's own log-odds are wrong for the same cause."""
     verdicts = list(choices.values())
     if _says_nothing(verdicts):
@@ -91,3 +115,12 @@ def explain_choices(choices: Verdicts, odds: Verdicts, of_odds: Explanation | No
     if all(map(is_opposite, verdicts)):
         return Explanation(frozenset([SWAPPED]), complete=True)
     return Explanation()
+
+
+def _lacks_paths(judged: Mapping[str, Verdicts]) -> bool:
+    """Whether each joint probability that failed had no whole path to be worked out from."""
+    needed = (judged["viterbi"][name] for name, v in judged["log_joint"].items() if v.objection)
+    return not any(
+        isinstance(each.outcome.answer, list) and len(each.outcome.answer) == each.case.call.length
+        for each in needed
+    )

@@ -10,7 +10,7 @@ from grader.cases import answers
 from grader.feedback.task import task_result
 from grader.grading.marks import Marks
 from grader.grading.sheet import TOLERANCE, Sheet
-from grader.grading.sheet_diagnosis import Diagnosis, Verdicts, explain_choices
+from grader.grading.sheet_diagnosis import Diagnosis, Verdicts
 from grader.judge.case import Accident, Call, Case, Group, Outcome, Task, Verdict
 from grader.judge.numbers import Exact, Number
 from grader.judge.paths import BestPath
@@ -63,7 +63,11 @@ class _Question:
         for item in self.items:
             path = self.sheet.answers.get((item.name, "viterbi"))
             if verdicts[item.name].objection and isinstance(path, list):
-                call = self._call(item, path=path)
+                # Where a path is off by one, a loop over both stops at the shorter.
+                length = min(len(path), len(item.sequence))
+                if abs(len(path) - len(item.sequence)) > 1 or not length:
+                    continue
+                call = self._call(item, sequence=item.sequence[:length], path=path[:length])
                 try:
                     log = answers.solve(call)
                 except answers.UnfairError:
@@ -103,16 +107,7 @@ class SheetMarker:
             for name in part.questions
         }
         tasks = [self._task(name, list(judged[name].values())) for name in self._points]
-        failed = [name for name in judged if any(v.objection for v in judged[name].values())]
-        explanations = {
-            name: self._diagnosis.explain(list(judged[name].values()))
-            for name in failed
-            if name != "more_likely"
-        }
-        if "more_likely" in failed:
-            explanations["more_likely"] = explain_choices(
-                judged["more_likely"], judged.get("log_odds", {}), explanations.get("log_odds")
-            )
+        explanations = self._diagnosis.explain(judged)
         verdicts = {each.case: each for own in judged.values() for each in own.values()}
         points = award(tasks, verdicts, explanations)
         results = tuple(

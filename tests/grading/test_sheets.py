@@ -125,6 +125,16 @@ STUDENTS = {
         {"viterbi": 0},
         {"viterbi": ("reversed-path",)},
     ),
+    "the joint of a path that stops short": (
+        {"viterbi": lambda x: viterbi(x[:-1]), "log_joint": lambda x: RIGHT["log_joint"](x[:-1])},
+        {"viterbi": 0},
+        {"viterbi": ("skips-last",)},
+    ),
+    "a path too short for their log_joint to run": (
+        {"viterbi": lambda x: viterbi(x)[1:], "log_joint": lambda x: ""},
+        {"viterbi": 0},
+        {"viterbi": ("traceback-short",), "log_joint": ("traceback-short",)},
+    ),
     "two mistakes": (
         {"viterbi": backwards, "log_joint": lambda x: log_joint(x, backwards(x)) + math.log(2)},
         {"viterbi": 0, "log_joint": 0},
