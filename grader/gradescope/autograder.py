@@ -76,7 +76,7 @@ def run(root: Path) -> None:
 def _stop_before(minutes: int) -> None:
     # SystemExit, since grading takes any other exception for a reason to try again.
     message = (
-        f"Grading would have run past {minutes} minutes, so no score was given. Raise the timeout "
+        f"Grading would have run past the {minutes}-minute timeout, so there is no score. Raise it "
         "on Gradescope, build the zip again with --minutes, and rerun this submission."
     )
     signal.signal(signal.SIGALRM, lambda *_: sys.exit(message))

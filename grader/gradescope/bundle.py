@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from grader.assignment.assignment import Assignment, load_assignment, read_with_base
+from grader.assignment.assignment import Assignment, load_assignment
 from grader.assignment.models import ASSIGNMENTS
 from grader.errors import InputError
 from grader.files.atomic import replacing
@@ -49,7 +49,7 @@ def next_steps(assignment: Assignment, out: Path, options: Options) -> str:
     sentences = [
         f"Wrote {out}. It holds the answers, so keep it from students.",
         f"Upload it to a Gradescope programming assignment with {points} autograder points, at "
-        f"least {options.memory_mb} MB and a timeout of at least {options.minutes} minutes.",
+        f"least {options.memory_mb} MB and at least {words.count(options.minutes, 'minute')}.",
         f"Late penalties count from {late.due:%Y-%m-%d %H:%M %Z}, or from the student's due date "
         "on Gradescope if that is later."
         if late
@@ -72,7 +72,7 @@ def _is_ours(path: Path) -> bool:
 
 def _check_assignment(assignment: Assignment) -> None:
     """A fault in it should show now, and not at the first student's upload."""
-    if "sheet" in read_with_base(assignment.folder):
+    if assignment.settings.sheet:
         raise InputError(
             f"{assignment.name} is graded from answer sheets, and the autograder grades only "
             "code. Collect the sheets, download them and use `grader grade`."

@@ -197,6 +197,6 @@ def test_running_out_of_time_is_no_zero(in_this_process, monkeypatch):
         signal.raise_signal(signal.SIGALRM)
 
     monkeypatch.setattr(autograder.Examiner, "mark", mark)
-    with pytest.raises(SystemExit, match="past 10 minutes"):
+    with pytest.raises(SystemExit, match="10-minute timeout"):
         autograder.run(in_this_process.root)
     assert in_this_process.results() is None
