@@ -95,3 +95,8 @@ def test_a_round_of_training(cases, pseudocount):
             assert_tables_close(trained.transitions, transitions)
             assert_tables_close(trained.emissions, emissions)
             assert trained.log_likelihood(x) > -math.inf
+
+
+def test_a_tie_goes_to_the_state_listed_first(engine):
+    twins = HMM({k: {"a": 0.5, "b": 0.5} for k in "ba"}, {k: {"x": 1} for k in "ab"})
+    assert twins.viterbi("xxx") == list("bbb")

@@ -44,6 +44,15 @@ def test_a_faint_state_can_catch_up_and_lose_no_digits(compiled, n):
     assert_allclose(model.posterior(x)["a"], 0.5, rtol=1e-8)
 
 
+def test_forward_and_backward_fit_in_a_float_but_their_product_fades_midway(engine):
+    start = {"decoy": 1, "m": 1e-140, "n": 1e-140}
+    ends_well = {"decoy": 0, "m": 0.1, "n": 0.3}
+    emissions = {k: {"x": 0.1, "y": p, "z": 0.9 - p} for k, p in ends_well.items()}
+    model, x = HMM({"S": start} | {k: {k: 1} for k in start}, emissions), "x" * 70 + "y"
+    assert_allclose(model.posterior(x)["n"], 0.75)
+    assert model.baum_welch([x], 1).emissions["n"]["y"] == approx(1 / 71)
+
+
 def test_expected_counts_in_logarithms_span_many_blocks(compiled):
     """The first state's share fades, but the place of the one switch is certain."""
     transitions = {"S": {"a": 1}, "a": {"a": 0.5, "b": 0.5}, "b": {"b": 1}}
