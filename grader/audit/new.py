@@ -35,8 +35,11 @@ def new_assignment(folder: Path, source: str, progress: Progress | None = None) 
         for _ in range(SEEDS_TRIED):
             settings["seed"] = secrets.randbits(53)  # the most that any reader of JSON keeps whole
             (draft / FILE_NAME).write_text(tomlkit.dumps(settings), encoding="utf-8", newline="")
-            # Only our own code and the instructor's runs here.
-            faults = audit(load_assignment(draft), isolate=False, progress=progress).faults
+            # Only our own code and the instructor's runs here. A sheet has no code to audit.
+            made = load_assignment(draft)
+            faults = (
+                [] if made.settings.sheet else audit(made, isolate=False, progress=progress).faults
+            )
             if not faults:
                 break
         draft.rename(folder)

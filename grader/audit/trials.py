@@ -8,8 +8,8 @@ from pathlib import Path
 from grader.assignment.assignment import Assignment, python_files
 from grader.cases.methods import METHODS
 from grader.diagnose import imitation
+from grader.diagnose.lineup import applicable_mistakes
 from grader.diagnose.matching import MUTATES
-from grader.diagnose.suspects import applicable_mistakes
 from grader.diagnose.symptoms import SYMPTOMS
 from grader.judge.case import Task
 from grader.judge.numbers import Exact

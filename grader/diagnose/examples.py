@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import TypeVar
 
 from grader.cases.bank import CaseBank
-from grader.diagnose.matching import MUTATES, Explanation
+from grader.diagnose.matching import MUTATES, Explanation, shows_symptom
 from grader.diagnose.suspects import Imitation
 from grader.diagnose.symptoms import SYMPTOMS
 from grader.judge.case import Accident, Call, Case, Outcome, Task, Verdict, judge
@@ -47,10 +47,12 @@ class Probes:
         if mistake == MUTATES:
             return Search(self._ladder(), lambda v: v.outcome.accident is Accident.CHANGED_MODEL)
         symptom = SYMPTOMS[mistake]
-        return Search(
-            filter(symptom.exposed, self._ladder()),
-            lambda v: symptom.looks_like(v.case, v.outcome, v.case.expected),
-        )
+
+        def shows(verdict: Verdict) -> bool:
+            otherwise = suspect.predict(verdict.case) if suspect else None
+            return otherwise is not None and shows_symptom(mistake, verdict, otherwise)
+
+        return Search(filter(symptom.exposed, self._ladder()), shows)
 
     def for_anything(self) -> Search:
         return Search(self._ladder())

@@ -125,7 +125,7 @@ def _fits(
         set(chosen)
         for size in range(most + 1)
         for chosen in combinations(symptoms, size)
-        if len(suspect.mistakes.union(chosen)) <= most
+        if len(suspect.mistakes.union(chosen)) <= most or (most > 1 and not chosen)
     ]
     excused: dict[str, list[Verdict]] = {name: [] for name in symptoms}
     reproduced = unknown = 0
@@ -167,6 +167,10 @@ def _matches(verdict: Verdict, predicted: Expected) -> bool:
     if predicted is verdict.case.expected:
         return not verdict.objection
     return verdict.outcome.accident is None and not predicted.objection(verdict.outcome.answer)
+
+
+def shows_symptom(name: str, verdict: Verdict, predicted: Expected) -> bool:
+    return not _matches(verdict, predicted) and _excuses(name, verdict, predicted)
 
 
 def _excuses(name: str, verdict: Verdict, predicted: Expected) -> bool:

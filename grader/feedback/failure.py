@@ -21,6 +21,8 @@ def example(verdict: Verdict, module: str) -> Failure:
     """With code to paste, which imports from `module`, and the right answer worked out."""
     case = verdict.case
     code = runnable(case.call, module, gives_model=isinstance(case.expected, Tables))
+    if verdict.outcome.accident is Accident.CHANGED_MODEL:
+        code += "\nprint(vars(model))  # should be the tables given above"
     return _failure(verdict, code, working(verdict))
 
 

@@ -35,11 +35,11 @@ def runnable(call: Call, module: str, *, gives_model: bool) -> str:
     target = kind if call.model is None else "model"
     expression = f"{target}.{call.method_name}({', '.join(passed + ['rng'] * bool(call.draws))})"
     if call.draws:
-        lines += ["rng = random.Random(1)", f"for _ in range({min(call.draws, 20)}):"]
-        return "\n".join([*lines, f"    print({expression})"])
-    return "\n".join(
-        [*lines, f"print(vars({expression}))" if gives_model else f"print({expression})"]
-    )
+        lines.append("rng = random.Random(1)")
+        lines.append(f"draws = [{expression} for _ in range({call.draws})]")
+        return "\n".join([*lines, 'print(*draws[:10], sep="\\n")'])
+    lines.append(f"answer = {expression}")
+    return "\n".join([*lines, "print(vars(answer))" if gives_model else "print(answer)"])
 
 
 def _construction(variable: str, kind: str, arguments: dict[str, Any]) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from grader.diagnose.imitation.mistakes import MISTAKES
 from grader.diagnose.matching import Explanation
@@ -25,10 +26,11 @@ def task_result(
     task: Task,
     verdicts: Mapping[Case, Verdict],
     points: Points,
-    explanation: Explanation | None,
+    explanations: Mapping[str, Explanation],
     examples: Mapping[str | None, Failure],
 ) -> TaskResult:
-    """`examples` are by mistake, with None for what no mistake explains."""
+    """`explanations` are by task. `examples` are by mistake, with None for the unexplained."""
+    explanation = explanations.get(task.name)
     failed = [verdicts[case] for case in task.cases if verdicts[case].objection]
     mistakes = sorted(explanation.mistakes) if explanation else []
     findings = [
@@ -42,7 +44,13 @@ def task_result(
     ]
     unexplained = bool(explanation and not explanation.complete)
     if unexplained:
-        findings.append(_unexplained(task, failed, bool(mistakes), examples.get(None)))
+        finding = _unexplained(task, failed, bool(mistakes), examples.get(None))
+        if failed[0].outcome.attempted and (
+            bases := [b for b in task.builds_on if b in explanations]
+        ):
+            hint = f"If it calls {' or '.join(bases)}, mend that first: this may be right already."
+            finding = replace(finding, hint=hint)
+        findings.append(finding)
     return TaskResult(
         name=task.name,
         score=points.total,

@@ -10,8 +10,8 @@ from typing import Any
 from grader.assignment.assignment import Assignment
 from grader.cases.bank import CaseBank
 from grader.diagnose.examples import Probes, Search, find_examples
+from grader.diagnose.lineup import Lineup, in_building_order
 from grader.diagnose.matching import Explanation, corroborated
-from grader.diagnose.suspects import Lineup
 from grader.errors import InputError
 from grader.feedback.failure import example
 from grader.feedback.task import task_result
@@ -92,11 +92,10 @@ class Examiner:
             for task in tasks
             if (failed := [case for case in task.cases if verdicts[case].objection])
         }
-        explanations = {
-            task.name: self._lineups[task.name].explain([verdicts[case] for case in task.cases])
-            for task in tasks
-            if task.name in failures
-        }
+        explanations: dict[str, Explanation] = {}
+        for task in in_building_order([task for task in tasks if task.name in failures]):
+            own = [verdicts[case] for case in task.cases]
+            explanations[task.name] = self._lineups[task.name].explain(own, explanations)
         explanations = corroborated(tasks, explanations)
         attempted = {
             name: failed
@@ -110,7 +109,7 @@ class Examiner:
                 task,
                 verdicts,
                 points[task.name],
-                explanations.get(task.name),
+                explanations,
                 {
                     key[1]: self._shown(program, v)
                     for key, v in examples.items()

@@ -8,8 +8,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from grader.cases import answers
+from grader.diagnose.lineup import Lineup
 from grader.diagnose.matching import HARD_CODED, Explanation, explain
-from grader.diagnose.suspects import Imitation, Lineup
+from grader.diagnose.suspects import Imitation
 from grader.judge.case import Case, Group, Task, Verdict
 from grader.judge.paths import BestPath
 from grader.sets.dealer import LONG

@@ -111,8 +111,7 @@ class SheetMarker:
         verdicts = {each.case: each for own in judged.values() for each in own.values()}
         points = award(tasks, verdicts, explanations)
         results = tuple(
-            task_result(task, verdicts, points[task.name], explanations.get(task.name), {})
-            for task in tasks
+            task_result(task, verdicts, points[task.name], explanations, {}) for task in tasks
         )
         return Marks(results, *_remarks(sheet, len(verdicts)))
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from grader.diagnose.imitation.mistakes import MISTAKES
 from grader.diagnose.matching import Suspect
-from grader.diagnose.suspects import Lineup
+from grader.diagnose.lineup import Lineup
 from grader.grading.examiner import Examiner
 from grader.handout.selfcheck import practice
 from grader.handout.selfcheck.practice import RIGHT, UNKNOWN, Practice, Predictions

@@ -34,16 +34,16 @@ def _implausible(counts: Counter[tuple[str, str]], odds: Odds, wording: str) -> 
     for (context, _), count in counts.items():
         totals[context] += count
     checks = sum(map(len, odds.values()))
-    possible = [(context, result) for context in odds for result in odds[context]]
-    for context, result in dict.fromkeys([*counts, *possible]):
+    chances = {(context, each): odds[context][each] for context in odds for each in odds[context]}
+    impossible = [trial for trial in counts if not chances.get(trial)]
+    for context, result in [*impossible, *chances]:
         count, total = counts[context, result], totals[context]
-        chance = odds.get(context, {}).get(result, 0.0)
+        chance = chances.get((context, result), 0.0)
         if _surprise(count, total, chance) > math.log((total + 1) * checks / FALSE_ALARM):
             where = "at the start" if context == FIRST else wording.format(brief(context))
-            return (
-                f"{where}, {brief(result)} came up {count} times in {total}, "
-                f"but its probability is {chance:.3g}"
-            )
+            what = result if result in _RANGES else brief(result)
+            seen = f"{what} came up in {count} of {total} draws"
+            return f"{where}, {seen}, but its probability is {chance:.3g}"
     return ""
 
 
@@ -86,7 +86,7 @@ class ChainDraws(Draws):
         if path is None:
             raise _MalformedError(f"a draw should be a list of states, not {brief(draw)}")
         if len(path) > self.length or (len(path) < self.length and self.end is None):
-            raise _MalformedError(f"asked for {self.length} states, it gave {len(path)}")
+            raise _MalformedError(f"a draw has length {len(path)}, not {self.length}")
         return path
 
     def _check_steps(self, paths: list[list[str]]) -> str:
@@ -144,10 +144,15 @@ class _Bins:
 
 _NOISE_EDGES = [-1.8, -0.7, 0.0, 0.7, 1.8]
 _NOISE = _Bins(
-    _NOISE_EDGES, [math.erfc(-edge / math.sqrt(2)) / 2 for edge in _NOISE_EDGES], "noise {} sigma"
+    _NOISE_EDGES,
+    [math.erfc(-edge / math.sqrt(2)) / 2 for edge in _NOISE_EDGES],
+    "a noise of {} times sigma",
 )
 _STAY_EDGES = [0.2, 0.7, 1.3, 2.0]
-_STAY = _Bins(_STAY_EDGES, [-math.expm1(-edge) for edge in _STAY_EDGES], "a stay {} times the mean")
+_STAY = _Bins(
+    _STAY_EDGES, [-math.expm1(-edge) for edge in _STAY_EDGES], "a stay of {} times the mean"
+)
+_RANGES = {*_NOISE.odds, *_STAY.odds}
 
 
 @dataclass(frozen=True)
@@ -159,7 +164,7 @@ class AR1Draws(Draws):
     def _objection(self, draws: list[Any]) -> str:
         counts = Counter(trial for draw in draws for trial in self._trials(draw))
         odds = dict.fromkeys([FIRST, "negative", "positive"], _NOISE.odds)
-        return _implausible(counts, odds, "after a {} value")
+        return _implausible(counts, odds, "after a value that was {}")
 
     def _trials(self, draw: Any) -> Iterator[tuple[str, str]]:
         if not isinstance(draw, list) or len(draw) != self.length or not all(map(_finite, draw)):

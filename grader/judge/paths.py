@@ -42,7 +42,7 @@ class BestPath:
         if path is None:
             return f"the answer should be a list of states, not {brief(answer)}"
         if len(path) != len(self.value):
-            return f"the path has {len(path)} states for {len(self.value)} symbols"
+            return f"the path's length is {len(path)} and the sequence's is {len(self.value)}"
         if path == self.value or self._is_tied(path):
             return ""
         position = first_difference(path, self.value) + 1

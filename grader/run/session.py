@@ -32,8 +32,8 @@ Launch = Callable[[bytes], Process]
 
 
 class _StopError(Exception):
-    def __init__(self, accident: Accident, message: str = "") -> None:
-        self.outcome = Outcome(accident=accident, message=message)
+    def __init__(self, accident: Accident) -> None:
+        self.outcome = Outcome(accident=accident)
 
 
 class Session:
@@ -66,7 +66,8 @@ class Session:
             if place:
                 self._leave_out(place, stop)
                 continue
-            self._ran_away.add(pending[0].task)
+            if stop.accident in (Accident.TOO_SLOW, Accident.ASLEEP):
+                self._ran_away.add(pending[0].task)
             outcomes[pending[0]] = stop
             for call in batch_of[pending[0]]:
                 outcomes.setdefault(call, Outcome(accident=Accident.NOT_RUN))
@@ -163,8 +164,7 @@ class _Reader:
         overdrawn = self._watch.check(*allowances)
         if overdrawn:
             self.overdrawn, accident = overdrawn
-            limit = f"{self.overdrawn.seconds:.2g} s of CPU time"
-            raise _StopError(accident, limit if accident is Accident.TOO_SLOW else "")
+            raise _StopError(accident)
         chunk = self._process.read(TICK_SECONDS)
         if chunk == b"":
             self.ended = True

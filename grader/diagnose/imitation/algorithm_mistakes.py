@@ -144,7 +144,11 @@ MISTAKES = [
         "does not add the pseudocount",
         "Add the pseudocount to each count before you take the row's total, so that what was "
         "never seen stays possible.",
-        [Variant(COUNTING | TRAINING, pad=lambda m, count, pseudocount: count)],
+        [
+            Variant(COUNTING | TRAINING, pad=lambda m, count, pseudocount: count),
+            Variant(LABELLED | TRAINING, estimate_emissions=lambda m, n, _: m.estimate(n, 0)),
+            Variant(LABELLED | TRAINING, estimate_steps=lambda m, n, _: m.estimate(n, 0)),
+        ],
     ),
     Mistake(
         "pseudocount-on-zeros",

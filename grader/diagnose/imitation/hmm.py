@@ -93,13 +93,16 @@ class HMM(MarkovChain):
     def next_column(self, scores: Column, emitted: Column) -> Column:
         return list(map(self.settle, map(plus, scores, emitted)))
 
+    def emitted_after(self, pointers: list[int], emitted: Column) -> Column:
+        return emitted
+
     def decode(self, sequence: Names) -> list[int]:
         arrivals = self.arrivals()
         columns, pointers = [self.first_column(sequence[0])], []
         for symbol in sequence[1:]:
             steps, emitted = arrivals(symbol)
             scores, back = self.maxima([list(map(plus, columns[-1], into)) for into in steps])
-            columns.append(self.next_column(scores, emitted))
+            columns.append(self.next_column(scores, self.emitted_after(back, emitted)))
             pointers.append(back)
         return self.trace(columns, pointers)
 
@@ -151,20 +154,25 @@ class HMM(MarkovChain):
     def backward(self, sequence: Names) -> Columns:
         return self.by_state(self.backward_columns(self.read(sequence)))
 
-    def likelihood_from(self, forward: list[Column]) -> float:
-        return self.part("log_likelihood").sum_up(forward[-1])
+    def called(self, method: str, sequence: Names) -> list[Column]:
+        """The columns of `forward` or `backward`, as the method that calls it gets them."""
+        part = self.part(method)
+        columns: list[Column] = getattr(part, f"{method}_columns")(part.read(sequence))
+        return columns if part is self else [list(map(part.finish, each)) for each in columns]
 
     def sum_up(self, column: Column) -> float:
         return self.total(list(map(plus, column, self.last_column())))
 
     def log_likelihood(self, sequence: Names) -> float:
-        forward = self.part("forward").forward_columns(self.read(sequence))
-        return self.finish(self.likelihood_from(forward))
+        return self.finish(self.sum_up(self.called("forward", sequence)[-1]))
+
+    def whole(self, sequence: Names, forward: list[Column], backward: list[Column]) -> float:
+        part = self.part("log_likelihood")
+        return self.sum_up(forward[-1]) if part is self else part.log_likelihood(sequence)
 
     def passes(self, sequence: Names) -> tuple[list[Column], list[Column], float]:
-        forward = self.part("forward").forward_columns(sequence)
-        backward = self.part("backward").backward_columns(sequence)
-        return forward, backward, self.likelihood_from(forward)
+        forward, backward = self.called("forward", sequence), self.called("backward", sequence)
+        return forward, backward, self.whole(sequence, forward, backward)
 
     def shares(self, joint: Column, likelihood: float) -> Column:
         return [math.exp(log - likelihood) for log in joint]
@@ -176,7 +184,7 @@ class HMM(MarkovChain):
         return [self.shares(list(map(plus, *pair)), whole) for pair in columns]
 
     def posterior(self, sequence: Names) -> Columns:
-        return self.by_state(self.occupancy(*self.passes(self.read(sequence))))
+        return self.by_state(self.occupancy(*self.passes(sequence)))
 
     def emitted_pairs(self, sequence: Names, path: Names) -> list[tuple[str, str]]:
         emitters = [path[0], *(self.emitter(*step) for step in self.steps_of(path))]
@@ -192,7 +200,10 @@ class HMM(MarkovChain):
 
     def adopt(self, steps: Table, emitted: Table, pseudocount: float) -> None:
         self.transitions = self.estimate_steps(steps, pseudocount)
-        self.emissions = self.estimate(emitted, pseudocount)
+        self.emissions = self.estimate_emissions(emitted, pseudocount)
+
+    def estimate_emissions(self, counts: Table, pseudocount: float) -> Table:
+        return self.estimate(counts, pseudocount)
 
     @classmethod
     def from_labelled(
@@ -253,13 +264,17 @@ class HMM(MarkovChain):
     ) -> Self:
         def count(model: Self, steps: Table, emitted: Table) -> None:
             for sequence in sequences:
-                model.count_expected(steps, emitted, model.read(sequence))
+                model.count_expected(steps, emitted, sequence)
 
         return self.train(count, iterations, pseudocount)
 
+    def counted_arrivals(self) -> Callable[[str], tuple[list[Column], Column]]:
+        return self.arrivals()
+
     def count_expected(self, steps: Table, emitted: Table, sequence: Names) -> None:
-        states, arrivals = self.states, self.arrivals()
+        states, arrivals = self.states, self.counted_arrivals()
         forward, backward, whole = self.passes(sequence)
+        sequence = self.read(sequence)
         occupancy = self.occupancy(forward, backward, whole)
         for index, state in enumerate(states):
             self.count_first(steps, state, occupancy[0][index])

@@ -26,6 +26,7 @@ from .variant import (
     SUMS,
     TRAINING,
     VITERBI,
+    VITERBI_TRAINING,
     Mistake,
     Variant,
 )
@@ -126,6 +127,8 @@ MISTAKES = [
                 emitter=lambda m, before, after: before,
             ),
             Variant(HMM_SAMPLE, lag=1),
+            Variant(VITERBI, emitted_after=lambda m, back, emitted: [emitted[k] for k in back]),
+            Variant(BAUM_WELCH, counted_arrivals=slips.emitting_early),
         ],
     ),
     Mistake(
@@ -141,8 +144,8 @@ MISTAKES = [
         "Count the turns of your loop on a sequence of three symbols. `range` leaves out its "
         "upper end, and n symbols have n - 1 steps between them.",
         [
-            Variant(SCORING | COUNTING, steps_of=lambda m, p: pairwise(p[:-1])),
-            Variant(VITERBI | SUMS | TRAINING, read=lambda m, names: names[:-1]),
+            Variant(SCORING | COUNTING | VITERBI_TRAINING, steps_of=lambda m, p: pairwise(p[:-1])),
+            Variant(VITERBI | SUMS | BAUM_WELCH, read=lambda m, names: names[:-1]),
             Variant(SAMPLE | AR1_SAMPLE, draw_count=lambda m, length: length - 1),
             Variant(LABELLED, read=lambda m, names: names[:-1]),
             Variant(VITERBI, decode=slips.leave_last_column),
@@ -150,7 +153,6 @@ MISTAKES = [
             Variant(
                 LABELLED | TRAINING, emitted_pairs=lambda *given: HMM.emitted_pairs(*given)[:-1]
             ),
-            Variant(TRAINING, steps_of=lambda m, p: pairwise(p[:-1])),
         ],
     ),
     Mistake(

@@ -26,6 +26,7 @@ from .variant import (
 _IN_LOG_SPACE = LOGS | VITERBI | POSTERIOR | TRAINING
 _NUMERIC = LOGS | PRODUCTS | POSTERIOR | COUNTING | TRAINING | STATIONARY | REVERSED
 _NUMERIC |= KERNEL | VARIANCES | RATE_STATIONARY | EXPONENTIAL
+_PASSES = frozenset(["HMM.forward", "HMM.backward"])
 _SMALLEST_LOG = math.log(5e-324)
 
 
@@ -46,6 +47,8 @@ def _rounding(digits: int) -> list[Variant]:
         Variant(SCORING - PRODUCTS, settle=rounded_product),
         Variant(SCORING - PRODUCTS, step=rounded_step),
         Variant(POSTERIOR, passes=rounded_passes),
+        Variant(_PASSES, settle=lambda m, log: round(log, digits)),
+        Variant(_PASSES, finish=lambda m, log: round(log, digits)),
     ]
 
 

@@ -52,11 +52,18 @@ def grand_total_of_emissions(model: HMM, name: str, counts: Table) -> float:
     return HMM.row_total(model, name, counts) if steps else grand_total(model, name, counts)
 
 
+def _twin(model: HMM, **methods: Any) -> HMM:
+    twin: HMM = type("Twin", (type(model),), methods)(**vars(model))
+    return twin
+
+
 def leave_last_column(model: HMM, sequence: Names) -> list[int]:
     """The last column's scores and pointers stay as they were made, all naming the first state."""
-    ending = {"final_state": lambda m, columns: 0}
-    shorter = type("Unfinished", (type(model),), ending)
-    return [*HMM.decode(shorter(**vars(model)), sequence[:-1]), 0]
+    return [*HMM.decode(_twin(model, final_state=lambda m, columns: 0), sequence[:-1]), 0]
+
+
+def emitting_early(model: HMM) -> Any:
+    return _twin(model, emitter=lambda m, before, after: before).arrivals()
 
 
 def start_row_from(row: Callable[[MarkovChain], Row | None]) -> Callable[..., Table]:

@@ -72,8 +72,6 @@ class Mistake:
         return [variant for variant in self.variants if task in variant.tasks]
 
 
-def imitate(class_name: str, methods: Mapping[str, Any], within: str = "") -> Any:
-    """The class with these methods replaced: everywhere, or only `within` one part."""
-    right = CLASSES[class_name]
-    mistaken = type(class_name, (right,), dict(methods))
-    return type(class_name, (right,), {"parts": {within: mistaken}}) if within else mistaken
+def imitate(class_name: str, methods: Mapping[str, Any]) -> Any:
+    """The class with these methods replaced."""
+    return type(class_name, (CLASSES[class_name],), dict(methods))

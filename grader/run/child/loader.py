@@ -129,8 +129,9 @@ class Loader:
             lines = [line for file, line, _ in _frames(error.__traceback__) if file == label]
             lines = lines or [getattr(error, "lineno", None) or statement.lineno]
             details = self.describe(error)
-            report(lines[-1], f"{details['error']}: {details['message']}".rstrip(": "))
-            if isinstance(statement, ast.ClassDef) and _drop_member(statement, lines):
+            problem = f"{details['error']}: {details['message']}".rstrip(": ")
+            report(lines[-1], problem)
+            if isinstance(statement, ast.ClassDef) and _drop_member(statement, lines, problem):
                 self._run(statement, names, label, report)
 
 
@@ -157,12 +158,15 @@ def _one_import_each(statements: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
             yield statement
 
 
-def _drop_member(definition: ast.ClassDef, lines: Sequence[int]) -> bool:
+def _drop_member(definition: ast.ClassDef, lines: Sequence[int], problem: str) -> bool:
     """Take the statement that failed out of a class, so that its other methods survive."""
     for index, member in enumerate(definition.body):
         first = min(node.lineno for node in [member, *getattr(member, "decorator_list", [])])
         within = any(first <= line <= (member.end_lineno or first) for line in lines)
         if within and not isinstance(member, ast.Pass):
-            definition.body[index] = ast.copy_location(ast.Pass(), member)
+            stub = (
+                syntax.stub(member.name, problem) if isinstance(member, ast.FunctionDef) else "pass"
+            )
+            definition.body[index] = ast.increment_lineno(ast.parse(stub).body[0], first - 1)
             return True
     return False

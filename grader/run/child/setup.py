@@ -32,6 +32,7 @@ class _LibraryFinder:
 def offer_libraries(settings: dict[str, Any]) -> None:
     """Leave only the permitted libraries importable, and load the slow ones ahead of the clock."""
     sys.path[:] = [entry for entry in sys.path if entry not in settings["grader_path"]]
+    sys.path_importer_cache.clear()
     sys.meta_path.append(_LibraryFinder(settings["libraries"]))
     for name in [*COMMON_MODULES, *settings["preload"]]:
         with suppress(ImportError):

@@ -31,6 +31,11 @@ def parse(text: str, report: Report) -> list[ast.stmt]:
         return _repair(text, report)
 
 
+def stub(name: str, problem: str) -> str:
+    """What stands in for a function that could not be defined."""
+    return f"def {name}(*_, **__): raise SyntaxError({problem!r})"
+
+
 def _repair(text: str, report: Report) -> list[ast.stmt]:
     lines = _MAGIC.sub(r"\1pass", text).split("\n")
     if _error(lines):
@@ -110,7 +115,7 @@ def _stub_broken_functions(lines: list[str], report: Report) -> None:
         end = stop if method_follows else ends[0]
         lines[first:end] = [""] * (end - first)
         detail = f"line {line}: {message.partition(': ')[2]}"
-        lines[first] = f"{margin}def {name}(*_, **__): raise SyntaxError({detail!r})"
+        lines[first] = margin + stub(name, detail)
 
 
 def _proper_margin(lines: list[str], first: int) -> str:

@@ -10,7 +10,9 @@ import random
 import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from copy import deepcopy
+from itertools import islice, starmap
+from operator import ne
 from typing import Any, BinaryIO, NoReturn
 
 from grader.run.child.loader import Loader
@@ -74,17 +76,24 @@ class _Worker:
 def _call(
     kind: Any, method_name: str, model: dict[str, Any] | None, arguments: dict[str, Any], draws: int
 ) -> dict[str, Any]:
+    given_tables: list[tuple[Any, Any]] = []
     watched: list[tuple[Any, Any]] = []
 
     def build(given: dict[str, Any]) -> Any:
         pristine = marshal.loads(marshal.dumps(given))
         built = _apply(kind, given)
-        for name in TABLES:
-            if name in given:
-                watched.append((given[name], pristine[name]))
-                kept = getattr(built, name, None)
-                if type(kept) is dict and not _changed(kept, pristine[name]):
-                    watched.append((kept, pristine[name]))
+        for name in given.keys() & TABLES:
+            kept = getattr(built, name, None)
+            # The constructor may write out what the tables imply. A method may not touch them.
+            as_built = pristine[name] if given[name] == pristine[name] else deepcopy(given[name])
+            given_tables.append((given[name], as_built))
+            watched.append((given[name], pristine[name]))
+            if (
+                kept is not given[name]
+                and type(kept) is dict
+                and not _changed(kept, pristine[name])
+            ):
+                watched.append((kept, pristine[name]))
         return built
 
     method = getattr(kind if model is None else build(model), method_name)
@@ -96,7 +105,7 @@ def _call(
         answer = [method(*arguments.values(), rng) for _ in range(draws)]
     else:
         answer = _apply(method, arguments)
-    if any(_changed(table, pristine) for table, pristine in watched):
+    if any(starmap(ne, given_tables)) or any(starmap(_changed, watched)):
         return {"answer": answer, "accident": "CHANGED_MODEL"}
     return {"answer": answer}
 
@@ -151,6 +160,7 @@ def _silence() -> None:
     builtins.print = quiet_print
     warnings.simplefilter("ignore")
     sys.argv = ["main.py"]
+    vars(builtins).update(exit=sys.exit, quit=sys.exit)  # an ordinary start would define these
 
 
 def work(job: dict[str, Any], output: BinaryIO) -> NoReturn:

@@ -1,0 +1,79 @@
+import re
+import subprocess
+import sys
+
+import pytest
+
+from grader.feedback.snippet import runnable
+from grader.feedback.working import working
+from grader.judge.case import Outcome, judge
+from tests.cases.test_bank import CODE_ASSIGNMENTS
+from tests.learners.corpus import PAIRS, SINGLES
+from tests.submitting import RIGHT, graded, task_of, with_body, write_files
+
+VITERBI = [w for w in SINGLES + PAIRS if w.style == "dicts" and w.task == "HMM.viterbi"]
+
+
+def pasted(code, files, folder):
+    write_files(folder, files)
+    return subprocess.run([sys.executable, "-c", code], cwd=folder, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("wrong", VITERBI, ids=lambda wrong: wrong.name)
+def test_each_mistake_has_a_small_example_that_shows_it_when_pasted(examiner_of, wrong, tmp_path):
+    name = "splice_site" if "no-end" in wrong.mistakes else "markov_hmm"
+    for finding in task_of(graded(examiner_of(name), wrong.files), "viterbi").findings:
+        example = finding.example
+        ran = pasted(example.call, wrong.files, tmp_path)
+        if example.traceback:
+            assert re.search(r"\((\w+Error)", example.reason)[1] in ran.stderr
+        elif finding.mistake not in ("underflow", "finite-floor"):
+            assert example.working
+            assert ran.stdout.strip() == example.actual
+
+
+def test_a_bug_that_no_probe_meets_is_shrunk_from_the_failing_case(examiner_of):
+    examiner = examiner_of("markov_chains")
+    hidden = examiner.tasks[1].groups[-1].cases[2].call.arguments["sequence"]
+    motif = hidden[1000:1014]
+    files = with_body("log_probability", f"if {motif!r} in sequence: return -1.0")
+    (finding,) = task_of(graded(examiner, files), "log_probability").findings
+    shown = "".join(re.findall(r"'([ACGT]{2,})'", finding.example.call))
+    assert finding.mistake is None
+    assert motif in shown
+    assert len(shown) < len(hidden) / 8
+
+
+def test_code_cannot_carry_a_hidden_case_into_its_report(examiner_of):
+    body = """
+    seen = globals().setdefault('seen', [])
+    seen.append(len(sequence))
+    raise ValueError(max(seen))
+    """
+    student = graded(examiner_of("markov_chains"), with_body("probability", body))
+    assert task_of(student, ".probability").findings[0].example.reason.endswith("ValueError: 1)")
+
+
+def test_a_table_shows_its_first_wrong_cell(examiner_of):
+    wrong = next(w for w in SINGLES if w.task == "HMM.forward" and w.mistakes == {"transposed"})
+    example = (
+        task_of(graded(examiner_of("splice_site"), wrong.files), "forward").findings[0].example
+    )
+    state = re.search(r"cell is .(.*). at position 2", example.reason)[1]
+    assert example.working[0].startswith(f"f({state},2) = ")
+
+
+@pytest.mark.parametrize("name", CODE_ASSIGNMENTS[1:])
+def test_the_working_arrives_at_the_right_answer_and_the_code_runs(examiner_of, name, tmp_path):
+    examiner, scripts = examiner_of(name), []
+    for task in examiner.tasks:
+        for case in examiner.bank.probes(task.name, 3):
+            module = examiner.assignment.class_files[case.call.class_name].removesuffix(".py")
+            scripts.append(runnable(case.call, module, gives_model=False))
+            lines = working(judge(case, Outcome()))
+            if lines and isinstance(case.expected.value, float):
+                result = float(lines[-1].rpartition("= ")[2])
+                assert result == pytest.approx(case.expected.value, rel=1e-5, abs=1e-6)
+    write_files(tmp_path, {"all.py": "\n".join(scripts)})
+    assert pasted("import all", RIGHT, tmp_path).stderr == ""
+    assert max(len(line) for script in scripts for line in script.splitlines()) <= 80

@@ -1,0 +1,41 @@
+"""Wrong solutions that were written apart from the definitions of the mistakes."""
+
+import pytest
+
+from tests.learners.corpus import HARMLESS, PAIRS, SINGLES, UNEXPLAINED
+from tests.submitting import graded, losses
+
+# Bugs that the corpus leaves unlabelled, but that a definition does describe.
+HAVE_IDS = {
+    "arrays-HMM.viterbi_training-never-updates": ("wrong-rounds",),
+    "dicts-HMM.backward-this-symbol": ("wrong-position",),
+    "dicts-ContinuousChain.sample-mean-for-rate": ("rate-for-mean",),
+    "recursive-HMM.baum_welch-one-round-short": ("wrong-rounds",),
+}
+
+
+def named(examiner_of, wrong):
+    names = ["markov_hmm", "splice_site", "cpg_islands", "equilibrium"]
+    examiners = map(examiner_of, names[1:] if "no-end" in wrong.mistakes else names)
+    examiner = next(each for each in examiners if wrong.task in each.assignment.points)
+    tasks = [task for task in examiner.tasks if task.name == wrong.task]
+    return examiner.try_out(wrong.files, tasks)[0].mistakes
+
+
+@pytest.mark.parametrize(("corpus", "share"), [(SINGLES, 0.95), (PAIRS, 0.8)], ids=["one", "two"])
+def test_mistakes_are_named_and_never_wrongly(examiner_of, corpus, share):
+    found = [(wrong, set(named(examiner_of, wrong))) for wrong in corpus]
+    assert [(wrong.name, ids) for wrong, ids in found if ids - wrong.mistakes] == []
+    assert sum(ids == wrong.mistakes for wrong, ids in found) >= share * len(corpus)
+
+
+def test_other_bugs_get_no_name(examiner_of):
+    found = {wrong.name: named(examiner_of, wrong) for wrong in UNEXPLAINED}
+    assert {name: ids for name, ids in found.items() if ids} == HAVE_IDS
+
+
+@pytest.mark.parametrize("right", HARMLESS, ids=lambda right: right.name)
+def test_harmless_habits_cost_nothing(examiner_of, right):
+    student = graded(examiner_of("markov_hmm"), right.files)
+    assert not losses(student)
+    assert not any(task.mistakes for task in student.tasks)

@@ -1,0 +1,171 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from grader.errors import GraderError
+from grader.grading.examiner import Examiner
+from tests.submitting import RIGHT, command, with_body, write_files
+
+EXAMPLES = Path(__file__).parents[2] / "examples" / "class"
+GRADER = [sys.executable, "-c", "from grader.cli.main import main; main()"]
+
+
+def students_in(folder):
+    return {
+        each["id"]: each for each in json.loads((folder / "results.json").read_text())["students"]
+    }
+
+
+def test_the_example_class(tmp_path):
+    result = command("grade", "markov_hmm", EXAMPLES, "--out", tmp_path)
+    students = students_in(tmp_path)
+    assert result.exit_code == 0
+    assert [each["score"] for each in students.values()] == [
+        100,
+        100,
+        100,
+        70,
+        90,
+        60,
+        70,
+        40,
+        0,
+        None,
+    ]
+    assert students["s04"]["tasks"][6]["mistakes"] == ["no-start"]
+    assert max(map(len, result.output.splitlines())) <= 80
+    assert all(id in result.output for id in students)
+
+
+def test_one_submission_shows_its_failures():
+    output = command("grade", "markov_hmm", EXAMPLES / "s04", "--format", "github").output
+    assert "| HMM.viterbi" in output
+    assert "their path" in output
+
+
+def test_hostile_names_and_messages_stay_text(tmp_path):
+    raising = with_body("probability", r"raise ValueError('<img src=x>\x1b[2J')")["markov.py"]
+    work = write_files(
+        tmp_path / "class", {"<script>/markov.py": raising, "=1+1/markov.py": raising}
+    )
+    output = command(
+        "grade", "markov_chains", work, "--out", tmp_path / "out", "--student", "<script>"
+    ).output
+    pages = "".join(page.read_text() for page in (tmp_path / "out").rglob("*.html"))
+    assert r"<img src=x>\x1b[2J" in output
+    assert "&lt;img src=x&gt;" in pages
+    assert not any(markup in pages for markup in ["<img", "<script", "\x1b"])
+    assert "\n'=1+1" in (tmp_path / "out" / "scores.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["markov_hm", EXAMPLES], "Did you mean 'markov_hmm'"),
+        (["markov_hmm", "nowhere"], "nowhere does not exist"),
+        (["markov_hmm", EXAMPLES, "--out", EXAMPLES / "s01"], "among the submissions"),
+        (["markov_hmm", EXAMPLES, "--format", "gitlab"], "Did you mean 'github'"),
+        (["markov_chains", EXAMPLES / "s01", "--student", "s1"], "No student has the id 's1'"),
+    ],
+)
+def test_bad_usage_exits_with_2(words, message):
+    result = command("grade", *words)
+    assert result.exit_code == 2
+    assert message in result.output
+
+
+@pytest.mark.parametrize("fault", [GraderError("Lost."), KeyError("a bug")])
+def test_a_fault_of_the_grader_is_not_a_zero(tmp_path, monkeypatch, fault):
+    def fail(*_):
+        raise fault
+
+    monkeypatch.setattr(Examiner, "mark", fail)
+    assert command("grade", "markov_chains", EXAMPLES / "s01", "--out", tmp_path).exit_code == 1
+    (student,) = students_in(tmp_path).values()
+    assert (student["status"], student["score"]) == ("needs_review", None)
+
+
+def test_scores_do_not_depend_on_workers_or_isolation(tmp_path):
+    work = write_files(
+        tmp_path / "class",
+        {
+            "s01.py": RIGHT["markov.py"],
+            "s02.py": with_body("sample", "return 'A' * length")["markov.py"],
+        },
+    )
+    ways = [["--jobs", 1], ["--jobs", 4], ["--no-isolation"]]
+    assert len({command("grade", "markov_chains", work, *way).output for way in ways}) == 1
+
+
+def test_help_and_list_import_nothing_heavy():
+    for word in ["--help", "list"]:
+        ran = subprocess.run(
+            [GRADER[0], "-X", "importtime", *GRADER[1:], word], capture_output=True, text=True
+        )
+        assert "markov_hmm" in ran.stdout or "grade" in ran.stdout
+        assert not {"numpy", "numba", "scipy", "matplotlib"} & set(ran.stderr.split())
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+def is_gone(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+@pytest.fixture
+def under_way(tmp_path):
+    """A grading whose one student is asleep in a method, with its server and that student."""
+    nap = "if not globals().get('rested'): import time; time.sleep(2); globals()['rested'] = 1"
+    work = write_files(tmp_path / "s01", with_body("probability", nap))
+    words = ["grade", "markov_chains", work, "--out", tmp_path / "out"]
+    with subprocess.Popen(
+        [*GRADER, *words], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    ) as grader:
+
+        def sleeper():
+            with suppress(psutil.NoSuchProcess):
+                for server in psutil.Process(grader.pid).children():
+                    for child in server.children():
+                        time.sleep(0.5)
+                        return child.is_running() and (grader, server, child)
+            return None
+
+        yield wait_for(sleeper)
+
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="there is no fork server")
+
+
+@linux_only
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_a_stopped_grading_leaves_no_process_and_no_file(under_way, tmp_path, name):
+    grader, server, child = under_way
+    grader.send_signal(getattr(signal, name))
+    assert b"Traceback" not in grader.communicate()[1]
+    wait_for(lambda: is_gone(server) and is_gone(child))
+    assert grader.returncode != 0
+    assert not (tmp_path / "out").exists()
+
+
+@linux_only
+@pytest.mark.parametrize("victim", [1, 2], ids=["server", "student"])
+def test_a_process_killed_from_outside_costs_the_student_nothing(under_way, tmp_path, victim):
+    under_way[victim].kill()
+    assert under_way[0].wait() == 0
+    assert students_in(tmp_path / "out")["s01"]["score"] == 100
+    assert is_gone(under_way[2])

@@ -1,0 +1,86 @@
+"""Whatever a student's process sends, every call gets an outcome."""
+
+import json
+from contextlib import suppress
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from grader.judge.case import Accident, Call
+from grader.run.child import syntax
+from grader.run.limits import Limits, Usage
+from grader.run.program import Program, UngradableError
+from grader.run.session import Session
+from tests.submitting import RIGHT
+
+data = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.integers() | st.text(max_size=5),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["answer", "accident", "error", "message"]), inner)
+    ),
+    max_leaves=6,
+)
+kinds = st.sampled_from(["outcome", "at", "note", "loaded", "started", "memory"])
+lines = st.binary(max_size=8) | (data | st.tuples(kinds, data)).map(
+    lambda x: json.dumps(x).encode()
+)
+
+
+class Scripted:
+    pid = 0
+
+    def __init__(self, *chunks):
+        self.chunks = [b'["started",null]\n["loaded",null]\n', *chunks]
+
+    def read(self, timeout):
+        return self.chunks.pop(0) if self.chunks else b""
+
+    def stop(self, *, ended):
+        return 0 if ended else None
+
+
+def run(*chunks):
+    calls = [Call("C.m", {}, {}) for _ in range(3)]
+    session = Session(
+        Program({}, {}), Limits(), lambda job: Scripted(*chunks), lambda pid: lambda: Usage(0)
+    )
+    outcomes = session.run([[call] for call in calls])
+    return [outcomes[call] for call in calls]
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.lists(lines, max_size=5))
+def test_any_messages_give_outcomes_or_a_review(messages):
+    with suppress(UngradableError):
+        for outcome in run(*(line + b"\n" for line in messages)):
+            assert isinstance(outcome.objection, str)
+
+
+def test_a_message_may_arrive_in_pieces():
+    assert run(b'["outcome",{"ans', b'wer":7}]', b"\n")[0].answer == 7
+
+
+def test_nesting_without_end_is_too_large():
+    assert run(b"[" * 100_000 + b"\n")[0].accident is Accident.TOO_LARGE
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.data())
+def test_garbage_in_one_method_leaves_the_others_as_they_were(data):
+    def methods(text):
+        statements = syntax.parse(text, lambda line, problem: None)
+        (chain,) = (each for each in statements if getattr(each, "name", "") == "MarkovChain")
+        return {each.name: each for each in chain.body if hasattr(each, "name")}
+
+    text = RIGHT["markov.py"]
+    before = methods(text)
+    victim = before.pop(data.draw(st.sampled_from(sorted(before))))
+    rows = text.split("\n")
+    number = data.draw(st.integers(victim.body[0].lineno, victim.end_lineno)) - 1
+    column = data.draw(st.integers(8, max(len(rows[number]), 8)))
+    garbage = data.draw(st.sampled_from(["(", ")", "]", "'", '"""', "$", " = = ", ":", "\\ "]))
+    rows[number] = rows[number].ljust(8)[:column] + garbage + rows[number][column:]
+    after = methods("\n".join(rows))
+    for name, method in before.items():
+        assert syntax.ast.dump(after[name]) == syntax.ast.dump(method)

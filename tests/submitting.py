@@ -1,0 +1,52 @@
+"""Hand in code as a student would."""
+
+import re
+import textwrap
+
+from click.testing import CliRunner
+
+from grader.assignment.assignment import python_files
+from grader.audit.trials import SOLUTIONS
+from grader.cli.main import main
+from grader.grading.marks import student_result
+from grader.submissions.submission import Submission
+
+RIGHT = python_files(SOLUTIONS / "dicts")
+
+
+def with_body(method, body, file="markov.py", files=RIGHT):
+    """The right solution, with some lines put first in one method."""
+    lines = textwrap.indent(textwrap.dedent(body).strip("\n"), " " * 8) + "\n"
+    text, count = re.subn(
+        rf"(    def {method}\([^#]*?:\n)(?=        \S)",
+        lambda head: head[1] + lines,
+        files[file],
+        count=1,
+    )
+    assert count
+    return {**files, file: text}
+
+
+def graded(examiner, files):
+    submission = Submission(id="s01", files={name: text.encode() for name, text in files.items()})
+    return student_result(submission, examiner.assignment, examiner.mark)
+
+
+def task_of(student, name):
+    return next(task for task in student.tasks if task.name.endswith(name))
+
+
+def losses(student):
+    assert student.status == "graded", student.attention
+    return {t.name: t.max_score - t.score for t in student.tasks if t.score < t.max_score}
+
+
+def write_files(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return folder
+
+
+def command(*words):
+    return CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
