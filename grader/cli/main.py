@@ -1,6 +1,8 @@
 """The `grader` command: finds the subcommands and turns errors into exit statuses."""
 
+import gc
 import importlib
+import os
 import pkgutil
 from typing import Any
 
@@ -36,3 +38,7 @@ class _Commands(click.Group):
 @click.version_option(package_name="markov-grader")
 def main() -> None:
     """Teach Markov chains and HMMs, and grade a class's code."""
+    # Our matrices are tiny, and idle BLAS threads spin on the cores that students need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Answers are many small lists with no cycles, which are not worth a collection.
+    gc.set_threshold(50_000)

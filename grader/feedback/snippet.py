@@ -8,6 +8,7 @@ from grader.judge.case import Call
 from grader.judge.show import brief
 
 WIDTH = 72
+LONGEST_INLINE = 12  # a longer argument gets a line of its own
 
 
 def one_line(call: Call) -> str:
@@ -26,11 +27,11 @@ def runnable(call: Call, module: str, *, gives_model: bool) -> str:
         text = _literal(value, WIDTH)
         if name == "other":
             lines.append(_construction(name, kind, value))
-        elif len(text) > 20:
+        elif len(text) > LONGEST_INLINE:
             lines.append(
                 f"{name} = {text}" if len(text) < 50 else f"{name} = (\n{_indent(text)}\n)"
             )
-        written = name if name == "other" or len(text) > 20 else text
+        written = name if name == "other" or len(text) > LONGEST_INLINE else text
         passed.append(f"{name}={written}" if name in ("start", "end") else written)
     target = kind if call.model is None else "model"
     expression = f"{target}.{call.method_name}({', '.join(passed + ['rng'] * bool(call.draws))})"

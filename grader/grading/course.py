@@ -65,7 +65,7 @@ def grade(
         students=tuple(graded),
     )
     if folder is None:
-        return Saved(adjust(results, loaded.settings.late), ())
+        return Saved(adjust(results, loaded.settings.late), (), tuple(each.id for each in graded))
     from grader.reports.write import write_reports
 
     return folder.save(results, loaded.settings.late, write_reports)

@@ -21,8 +21,8 @@ def printout(saved: Saved, student_id: str | None, style: str, out: Path | None)
         parts = [student_details(results, students[student_id], style)]
     else:
         parts = [class_tables(results, style)]
-        if len(students) == 1:
-            parts.append(student_details(results, results.students[0], style))
+        if len(saved.latest) == 1 and saved.latest[0] in students:
+            parts.append(student_details(results, students[saved.latest[0]], style))
     parts.append(changes_table(saved.changes, style))
     if is_for_terminal(style):
         where = f" Results and reports are in {printable(str(out))}." if out else ""

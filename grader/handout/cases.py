@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from grader.diagnose.imitation.mistakes import MISTAKES
-from grader.diagnose.matching import Suspect
 from grader.diagnose.lineup import Lineup
+from grader.diagnose.matching import Suspect
 from grader.grading.examiner import Examiner
 from grader.handout.selfcheck import practice
 from grader.handout.selfcheck.practice import RIGHT, UNKNOWN, Practice, Predictions

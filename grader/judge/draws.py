@@ -10,8 +10,10 @@ import math
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, repeat
+from operator import itemgetter
 from typing import Any
 
 from grader.judge.numbers import is_number
@@ -21,6 +23,7 @@ from grader.judge.show import brief
 FALSE_ALARM = 1e-9  # the most that one case can wrong a right sampler
 
 Odds = dict[str, dict[str, float]]  # context -> result -> probability
+Names = Sequence[str]
 
 FIRST = ""  # the context of a draw's first step
 
@@ -39,7 +42,7 @@ def _implausible(counts: Counter[tuple[str, str]], odds: Odds, wording: str) -> 
     for context, result in [*impossible, *chances]:
         count, total = counts[context, result], totals[context]
         chance = chances.get((context, result), 0.0)
-        if _surprise(count, total, chance) > math.log((total + 1) * checks / FALSE_ALARM):
+        if total and _surprise(count, total, chance) > math.log((total + 1) * checks / FALSE_ALARM):
             where = "at the start" if context == FIRST else wording.format(brief(context))
             what = result if result in _RANGES else brief(result)
             seen = f"{what} came up in {count} of {total} draws"
@@ -49,11 +52,11 @@ def _implausible(counts: Counter[tuple[str, str]], odds: Odds, wording: str) -> 
 
 def _surprise(count: int, total: int, chance: float) -> float:
     """`total` times the Kullback-Leibler divergence of the share seen from the share expected."""
-    return sum(
-        seen * math.log(seen / (total * share)) if share > 0 else math.inf
-        for seen, share in [(count, chance), (total - count, 1 - chance)]
-        if seen
-    )
+    surprise = 0.0
+    for seen, share in (count, chance), (total - count, 1 - chance):
+        if seen:
+            surprise += seen * math.log(seen / (total * share)) if share > 0 else math.inf
+    return surprise
 
 
 class Draws(ABC):
@@ -79,9 +82,17 @@ class ChainDraws(Draws):
     end: str | None
 
     def _objection(self, draws: list[Any]) -> str:
-        return self._check_steps([self._read_path(draw) for draw in draws])
+        return self._check_steps(self._read_paths(draws))
 
-    def _read_path(self, draw: Any) -> list[str]:
+    def _are_plain(self, draws: Sequence[Any]) -> bool:
+        """Nearly always so, and it spares reading thousands of draws one by one."""
+        kinds_fit = set(map(type, draws)) <= {list, str}
+        return kinds_fit and set(map(len, draws)) == {self.length} and self.end is None
+
+    def _read_paths(self, draws: Sequence[Any]) -> Sequence[Names]:
+        return draws if self._are_plain(draws) else list(map(self._read_path, draws))
+
+    def _read_path(self, draw: Any) -> Names:
         path = read_names(draw, self.start, self.end)
         if path is None:
             raise _MalformedError(f"a draw should be a list of states, not {brief(draw)}")
@@ -89,14 +100,15 @@ class ChainDraws(Draws):
             raise _MalformedError(f"a draw has length {len(path)}, not {self.length}")
         return path
 
-    def _check_steps(self, paths: list[list[str]]) -> str:
-        before: list[str] = []
-        after: list[str] = []
-        for path in paths:
-            taken = [*path, self.end] if self.end and len(path) < self.length else path
-            before += [FIRST, *taken][:-1]
-            after += taken
-        return _implausible(Counter(zip(before, after)), self.steps, "after {}")
+    def _check_steps(self, paths: Sequence[Names]) -> str:
+        if not self.length:
+            return ""
+        if self.end:
+            paths = [[*path, self.end][: self.length] for path in paths]
+        before = chain.from_iterable(map(itemgetter(slice(-1)), paths))
+        after = chain.from_iterable(map(itemgetter(slice(1, None)), paths))
+        counts = _count(repeat(FIRST), map(itemgetter(0), paths))
+        return _implausible(counts + _count(before, after), self.steps, "after {}")
 
 
 @dataclass(frozen=True)
@@ -105,23 +117,33 @@ class HMMDraws(ChainDraws):
     lag: int = 0  # a symbol comes from the state this many positions before it
 
     def _objection(self, draws: list[Any]) -> str:
-        paths: list[list[str]] = []
-        emitters: list[str] = []
-        emitted: list[str] = []
-        for draw in draws:
-            if not isinstance(draw, list) or len(draw) != 2:
-                raise _MalformedError(f"a draw should be (symbols, path), not {brief(draw)}")
-            symbols, path = read_names(draw[0]), self._read_path(draw[1])
-            if symbols and len(symbols) == len(path) + 1 and symbols[0] in ("", "_"):
-                del symbols[0]
-            if symbols is None or len(symbols) != len(path):
-                raise _MalformedError(f"{brief(draw[0])} is not one symbol for each state")
-            paths.append(path)
-            emitters += path[: len(path) - self.lag]
-            emitted += symbols[self.lag :]
+        if set(map(type, draws)) != {list} or set(map(len, draws)) != {2}:
+            raise _MalformedError("each draw should be a pair, (symbols, path)")
+        sequences, paths = (list(column) for column in zip(*draws))
+        paths = list(self._read_paths(paths))
+        if not self._are_plain(sequences):
+            sequences = list(map(_read_symbols, sequences, paths))
+        emitters = chain.from_iterable(map(itemgetter(slice(-self.lag or None)), paths))
+        emitted = chain.from_iterable(map(itemgetter(slice(self.lag, None)), sequences))
         return self._check_steps(paths) or _implausible(
-            Counter(zip(emitters, emitted)), self.emissions, "in state {}"
+            _count(emitters, emitted), self.emissions, "in state {}"
         )
+
+
+def _read_symbols(draw: Any, path: Names) -> Names:
+    symbols = read_names(draw)
+    if symbols and len(symbols) == len(path) + 1 and symbols[0] in ("", "_"):
+        del symbols[0]
+    if symbols is None or len(symbols) != len(path):
+        raise _MalformedError(f"{brief(draw)} is not one symbol for each state")
+    return symbols
+
+
+def _count(contexts: Iterable[str], results: Iterable[str]) -> Counter[tuple[str, str]]:
+    try:
+        return Counter(zip(contexts, results))
+    except TypeError:
+        raise _MalformedError("a draw should hold names, not lists") from None
 
 
 class _Bins:

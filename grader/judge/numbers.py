@@ -12,7 +12,7 @@ from grader.judge.show import brief
 TOLERANCES = {
     "relative": (1e-6, 0.0),
     "logarithm": (1e-9, 1e-6),
-    "absolute": (0.0, 1e-6),
+    "absolute": (1e-8, 1e-6),  # the relative part matters only for a mistake's wild values
     "three decimals": (0.0, 1.001e-3),  # rounded or cut off
 }
 

@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 
 from grader.assignment.late import LatePolicy
@@ -27,6 +28,8 @@ class Saved:
     results: Results
     # Against the results that the folder held before; none if it held none.
     changes: tuple[Change, ...]
+    # The ids of the students in this run.
+    latest: tuple[str, ...]
 
 
 class ResultsFolder:
@@ -56,6 +59,7 @@ class ResultsFolder:
         """Merge, adjust and store the results. `write_reports` is given an empty folder."""
         from filelock import FileLock, Timeout
 
+        latest = tuple(student.id for student in results.students)
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             with FileLock(self.path / ".lock", timeout=LOCK_WAIT_SECONDS):
@@ -74,7 +78,7 @@ class ResultsFolder:
                 "of its files that are open elsewhere) and run the command again."
             ) from error
         changes = changes_between(earlier, results) if earlier else ()
-        return Saved(replace(results, notes=(*results.notes, *notes)), changes)
+        return Saved(replace(results, notes=(*results.notes, *notes)), changes, latest)
 
     def load(self) -> Results:
         """The stored results under today's overrides and extensions."""
@@ -125,8 +129,8 @@ class ResultsFolder:
             write_file(numbered(self.path / "history" / RESULTS_FILE, "-{:03}"), content)
 
 
-def load_results(folder: Path) -> Results:
-    return ResultsFolder(folder).load()
+def load_results(folder: str | PathLike[str]) -> Results:
+    return ResultsFolder(Path(folder)).load()
 
 
 def _refuse_edited_scores(path: Path, stored: Results, adjusted: Results) -> None:

@@ -15,6 +15,7 @@ from grader.run.child.wire import AWAIT, KILL, NUMBER, STOPPED
 from grader.run.process import CHUNK
 
 PATIENCE_SECONDS = 120
+GATHER_SECONDS = 0.01
 
 
 class ForkServer:
@@ -82,14 +83,22 @@ class ForkedProcess:
         self._channel = channel
         self._server = server
         self._release = release
-        self._poll = select.poll()
-        self._poll.register(channel, select.POLLIN)
+        self._pause = GATHER_SECONDS
+        self._hang_up = select.poll()
+        self._hang_up.register(channel, select.POLLHUP)
 
     def read(self, timeout: float) -> bytes | None:
+        # Waking for every message would cost more than the messages do, so let them gather.
+        self._hang_up.poll(self._pause * 1000)
         try:
-            return self._channel.recv(CHUNK) if self._poll.poll(timeout * 1000) else None
+            chunk = self._channel.recv(CHUNK, socket.MSG_DONTWAIT)
+        except BlockingIOError:
+            self._pause = min(2 * self._pause or GATHER_SECONDS, timeout, 4 * GATHER_SECONDS)
+            return None
         except ConnectionError:
             return b""
+        self._pause = 0 if len(chunk) > CHUNK // 2 else GATHER_SECONDS
+        return chunk
 
     def stop(self, *, ended: bool) -> int | None:
         with self._channel:

@@ -26,6 +26,7 @@ LIBRARY_MEMORY = 256 << 20
 SECOND_CHANCE = 0.25
 
 _SIGKILL = 9
+_decode = json.JSONDecoder().raw_decode
 _packed: WeakKeyDictionary[Call, bytes] = WeakKeyDictionary()
 
 Launch = Callable[[bytes], Process]
@@ -153,7 +154,7 @@ class _Reader:
         if len(line) > most_bytes:
             raise _StopError(Accident.TOO_LARGE)
         try:
-            kind, content = json.loads(line)
+            kind, content = _decode(line.decode())[0]
         except RecursionError:
             raise _StopError(Accident.TOO_LARGE) from None
         except (ValueError, TypeError):
@@ -186,9 +187,10 @@ def _pack(call: Call) -> bytes:
 
 def _read_outcome(content: Any) -> Outcome:
     try:
-        accident = Accident[content["accident"]] if "accident" in content else None
-        texts = {name: _text(content.get(name, "")) for name in ("error", "message", "traceback")}
-        return Outcome(content.get("answer"), accident, **texts)
+        if "accident" not in content:
+            return Outcome(content["answer"])
+        texts = (_text(content.get(name, "")) for name in ("error", "message", "traceback"))
+        return Outcome(content.get("answer"), Accident[content["accident"]], *texts)
     except (KeyError, TypeError, AttributeError):
         raise _StopError(Accident.CRASH) from None
 

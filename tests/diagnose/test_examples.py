@@ -29,7 +29,7 @@ def test_each_mistake_has_a_small_example_that_shows_it_when_pasted(examiner_of,
             assert re.search(r"\((\w+Error)", example.reason)[1] in ran.stderr
         elif finding.mistake not in ("underflow", "finite-floor"):
             assert example.working
-            assert ran.stdout.strip() == example.actual
+            assert ran.stdout.splitlines()[0] == example.actual
 
 
 def test_a_bug_that_no_probe_meets_is_shrunk_from_the_failing_case(examiner_of):

@@ -1,0 +1,87 @@
+"""Grading, side by side with gradescope-utils and pytest, against the project's targets.
+
+python -m benchmarks.grading [STUDENTS]
+
+The largest class is ten times STUDENTS (500), which takes about ten minutes on two cores.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+from itertools import count
+from pathlib import Path
+from statistics import median
+
+from tabulate import tabulate
+
+from benchmarks.classes import ASSIGNMENT, mistaken, right, write_class
+from benchmarks.timing import GRADER, Cost, fastest, timed
+from grader.assignment.assignment import load_assignment
+from grader.cases.bank import CaseBank
+
+PEER_SUBMISSIONS = 30
+SUITE = Path(__file__).with_name("peer_cases.py")
+
+
+def peers(scratch: Path) -> tuple[float, float, float]:
+    """Seconds of CPU for one submission: its own work, gradescope-utils and pytest."""
+    tasks = CaseBank(load_assignment(ASSIGNMENT), list).graded()
+    (scratch / "cases").write_bytes(pickle.dumps([g for task in tasks for g in task.groups]))
+    os.environ["CASES"] = str(scratch / "cases")
+    pytest = [sys.executable, "-m", "pytest", "-q", "-c", os.devnull, "-p", "no:cacheprovider"]
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    times = []
+    for folder in write_class(scratch / "peers", PEER_SUBMISSIONS, right()).iterdir():
+        # Each must compile the submission afresh, as it would in a real class.
+        own = subprocess.check_output([sys.executable, "-B", SUITE, "own"], cwd=folder)
+        gradescope = timed([sys.executable, "-B", SUITE], folder).cpu
+        times.append((float(own), gradescope, timed([*pytest, SUITE], folder).cpu))
+    own, gradescope, plain = map(median, zip(*times, strict=True))
+    return own, gradescope, plain
+
+
+def main(students: int = 500) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        scratch, runs = Path(name), count()
+
+        def grade(work: Path, cores: int = 2) -> Cost:
+            out = scratch / f"out{next(runs)}"
+            return timed([*GRADER, "grade", ASSIGNMENT, work, "--out", out], cores=cores)
+
+        own, gradescope, pytest = peers(scratch)
+        work = write_class(scratch / "right", students, right())
+        ours, one_core = grade(work), grade(work, cores=1)
+        half = grade(write_class(scratch / "half", students, right(), mistaken()))
+        hundred = grade(write_class(scratch / "hundred", 100, right()))
+        large = grade(write_class(scratch / "large", 10 * students, right()))
+        single = min(grade(work / "s0000") for _ in range(5))
+        timed([*GRADER, "handout", ASSIGNMENT, "--out", scratch / "home"])
+        write_class(scratch / "home", 1, right())
+        for file in (scratch / "home" / "s0000").iterdir():
+            file.replace(scratch / "home" / file.name)
+        check = fastest([sys.executable, "-m", "pytest"], scratch / "home")
+    overhead = ours.cpu / students - own
+    rows = [
+        ("A submission's own work", f"{own * 1000:.0f} ms", ""),
+        ("Overhead per submission: pytest", f"{(pytest - own) * 1000:.0f} ms", ""),
+        ("Overhead per submission: gradescope-utils", f"{(gradescope - own) * 1000:.0f} ms", ""),
+        ("Overhead per submission: ours", f"{overhead * 1000:.0f} ms", ""),
+        ("Ours against gradescope-utils", f"{overhead / (gradescope - own):.2f}", "0.5; aim 0.25"),
+        (f"CPU for {students} against their own work", f"{ours.cpu / students / own:.2f}", "1.25"),
+        ("Half with mistakes against all right", f"{half.clock / ours.clock:.2f}", "2"),
+        ("Two cores against one", f"{one_core.clock / ours.clock:.2f}", "at least 1.8"),
+        (f"{10 * students} against {students}", f"{large.clock / ours.clock:.2f}", "10.5"),
+        (f"Memory for {10 * students}", f"{large.megabytes:.0f} MB", "1 GB"),
+        ("100 submissions", f"{hundred.clock:.1f} s", "10 s"),
+        ("One submission", f"{single.clock:.2f} s", "1 s"),
+        ("The self-check", f"{check.clock:.2f} s", "1 s"),
+        ("grader --help", f"{fastest([*GRADER, '--help']).clock:.2f} s", "0.2 s"),
+        ("grader list", f"{fastest([*GRADER, 'list']).clock:.2f} s", "0.2 s"),
+    ]
+    print(tabulate(rows, ["What", "Measured", "Target"], "github", disable_numparse=True))
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
