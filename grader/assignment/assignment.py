@@ -26,6 +26,8 @@ _LIBRARY_FILES = ASSIGNMENTS / "sequences"
 class Assignment:
     folder: Path
     settings: AssignmentFile
+    # The instructor's own FASTA file, added for this grading.
+    sequences: Path | None = None
 
     @property
     def name(self) -> str:
@@ -57,6 +59,10 @@ class Assignment:
         groups = self.settings.groups.values()
         names = dict.fromkeys(name for group in groups for name in [*group.fasta, *group.excerpts])
         return {name: list(read_fasta(self.find(name))) for name in names}
+
+    @cached_property
+    def added_records(self) -> list[Record]:
+        return list(read_fasta(self.sequences)) if self.sequences else []
 
     def find(self, name: str) -> Path:
         """A file of the folder or, failing that, one of the sequence files that we ship."""
@@ -96,8 +102,8 @@ class Assignment:
     def content_hash(self) -> str:
         """Of all that decides an earned score, whatever the files' layout and line ends."""
         settings = msgspec.structs.replace(self.settings, late=None, title="")
-        content = msgspec.json.encode([settings, self.models, self.fasta, self.solution])
-        return hashlib.sha256(content).hexdigest()
+        parts = [settings, self.models, self.fasta, self.added_records, self.solution]
+        return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
 
 
 def builtin_assignments() -> dict[str, Path]:

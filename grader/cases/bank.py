@@ -10,7 +10,7 @@ from random import Random
 from typing import Any
 
 from grader.assignment.assignment import Assignment
-from grader.assignment.fasta import Record, read_fasta
+from grader.assignment.fasta import Record
 from grader.assignment.schema import MAX_LENGTH, GroupSettings
 from grader.cases import answers
 from grader.cases.checks import check_settings, check_tasks, constant_passes
@@ -37,10 +37,11 @@ class CaseBank:
         self._settings = assignment.settings
         self._solve_own = solve_own
 
-    def graded(self, sequences: Path | None = None) -> list[Task]:
+    def graded(self) -> list[Task]:
         tasks = [self._task(name, str(self._settings.seed), True) for name in self._settings.tasks]
         check_tasks(self.assignment, tasks)
-        return self._with_sequences(tasks, sequences) if sequences else tasks
+        added = self.assignment.sequences
+        return self._with_sequences(tasks, added) if added else tasks
 
     def practice(self) -> list[Task]:
         """Cases like the graded ones that owe nothing to the seed or to a hidden group's data."""
@@ -201,7 +202,7 @@ class CaseBank:
         return given
 
     def _with_sequences(self, tasks: list[Task], path: Path) -> list[Task]:
-        records = list(read_fasta(path))
+        records = self.assignment.added_records
         given = self._fit_records(records, self.assignment.models, path)
         symbols = sum(len(record.sequence) for record in records)
         if (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from os import PathLike
@@ -38,10 +39,12 @@ def grade(
     """Do what `grader grade` does. Gives the results, and how they differ from those in `out`."""
     loaded = load_assignment(Path(assignment))
     _check_kind(loaded, sequences, keys)
+    if sequences is not None:
+        loaded = replace(loaded, sequences=Path(sequences))
     folder = None if out is None else _results_folder(Path(out), Path(submissions), loaded)
     students = () if roster is None else read_roster(Path(roster))
     if keys is None:
-        with _code_marker(loaded, sequences, isolate) as (mark, names, notes):
+        with _code_marker(loaded, isolate) as (mark, names, notes):
             download = read_download(Path(submissions), answer_names=names, roster=students)
             one = partial(student_result, assignment=loaded, mark=mark)
             graded = in_parallel(one, download.submissions, jobs, progress)
@@ -92,10 +95,10 @@ def _check_kind(assignment: Assignment, sequences: Location | None, keys: Locati
 
 @contextmanager
 def _code_marker(
-    assignment: Assignment, sequences: Location | None, isolate: bool
+    assignment: Assignment, isolate: bool
 ) -> Iterator[tuple[Marker, list[str], list[str]]]:
     with open_runner(isolate=isolate) as runner:
-        examiner = Examiner(assignment, runner, None if sequences is None else Path(sequences))
+        examiner = Examiner(assignment, runner)
         yield examiner.mark, list(assignment.class_files.values()), list(examiner.bank.notes)
 
 

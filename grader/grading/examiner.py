@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 
 from grader.assignment.assignment import Assignment
@@ -33,15 +33,13 @@ SOLUTION_SLACK = 30  # the instructor's solution gets this many times a student'
 class Examiner:
     """Holds what a whole class shares. Many threads may use it at once."""
 
-    def __init__(
-        self, assignment: Assignment, runner: Runner, sequences: Path | None = None
-    ) -> None:
+    def __init__(self, assignment: Assignment, runner: Runner) -> None:
         self.assignment = assignment
         self._runner = runner
         limits = assignment.settings.limits
         self.limits = Limits(limits.cpu_seconds, limits.memory_mb)
         self.bank = CaseBank(assignment, self._solve_own)
-        self.tasks = self.bank.graded(sequences)
+        self.tasks = self.bank.graded()
         self._lineups = {task.name: Lineup(task) for task in self.tasks}
         self._probes = {task.name: Probes(self.bank, task) for task in self.tasks}
 

@@ -1,5 +1,6 @@
 import gzip
 import math
+from dataclasses import replace
 
 import pytest
 
@@ -11,8 +12,8 @@ from tests.submitting import write_files
 CODE_ASSIGNMENTS = ["markov_chains", "markov_hmm", "splice_site", "cpg_islands", "equilibrium"]
 
 
-def bank_of(name):
-    return CaseBank(load_assignment(name), solve_own=None)
+def bank_of(name, sequences=None):
+    return CaseBank(replace(load_assignment(name), sequences=sequences), solve_own=None)
 
 
 def inputs(tasks):
@@ -49,9 +50,10 @@ def test_plain_probabilities_are_asked_only_where_they_fit(examiner_of):
 
 
 def added(path, name="markov_hmm"):
-    bank = bank_of(name)
-    usual = {task.name: len(task.cases) for task in bank.graded()}
-    return {t.name: len(t.cases) - usual[t.name] for t in bank.graded(path)}, list(bank.notes)
+    bank, plain = bank_of(name, path), bank_of(name)
+    assert bank.assignment.content_hash != plain.assignment.content_hash
+    usual = {task.name: len(task.cases) for task in plain.graded()}
+    return {t.name: len(t.cases) - usual[t.name] for t in bank.graded()}, list(bank.notes)
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
@@ -86,7 +88,7 @@ def test_own_sequences_join_the_tasks_whose_alphabet_fits(tmp_path, pack):
 )
 def test_bad_sequences_are_refused(tmp_path, text, message):
     with pytest.raises(InputError, match=f"mine.fa.*{message}"):
-        bank_of("markov_chains").graded(write_files(tmp_path, {"mine.fa": text}) / "mine.fa")
+        bank_of("markov_chains", write_files(tmp_path, {"mine.fa": text}) / "mine.fa").graded()
 
 
 @pytest.mark.parametrize(
