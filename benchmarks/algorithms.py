@@ -1,6 +1,6 @@
 """Time `reference` against hmmlearn, and measure Viterbi's memory on a chromosome.
 
-    python benchmarks/algorithms.py [speed] [memory]
+    python -m benchmarks.algorithms [speed] [memory]
 
 Exits with status 1 if a target is missed. Needs the `test` extra; `memory` needs Linux or macOS.
 """

@@ -7,16 +7,14 @@ tests/learners through both, which takes minutes.
 """
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
-from time import perf_counter
 
 from tabulate import tabulate
 
+from benchmarks.timing import GRADER, fastest
 from grader.assignment.assignment import load_assignment
 from grader.grading.examiner import Examiner
 from grader.run.runner import open_runner
@@ -25,17 +23,11 @@ from tests.learners import corpus
 from tests.learners.editing import solution
 
 NAMES = ["markov_chains", "markov_hmm", "cpg_islands", "splice_site", "equilibrium"]
-GRADER = [sys.executable, "-c", "from grader.cli.main import main; main()"]
 
 
-def seconds(command, folder, repeats=5):
-    """The least time on the clock, and the least CPU time, of some runs."""
-    runs = []
-    for _ in range(repeats):
-        cpu, clock = sum(os.times()[2:4]), perf_counter()
-        subprocess.run(command, cwd=folder, capture_output=True, check=False)
-        runs.append((perf_counter() - clock, sum(os.times()[2:4]) - cpu))
-    return "{:.2f} ({:.2f})".format(*map(min, zip(*runs, strict=True)))
+def seconds(command, folder, runs=5):
+    """The least time on the clock, with that run's CPU time."""
+    return "{:.2f} ({:.2f})".format(*fastest(command, folder, runs, may_fail=True))
 
 
 def speed(name, folder, python):

@@ -1,24 +1,20 @@
 """Time `grader sequences`, `keys` and the grading of sheets, each from start to exit.
 
-python benchmarks/sets.py [STUDENTS ...]
+python -m benchmarks.sets [STUDENTS ...]
 """
 
 import argparse
 import math
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from random import Random
-from time import perf_counter
 
 from tabulate import tabulate
 
+from benchmarks.timing import GRADER, Cost, timed
 from grader.files.table import write_csv
 from grader.sets.keys import COLUMNS, Answer, read_keys
 
-GRADER = [sys.executable, "-c", "from grader.cli.main import main; main()"]
 RNG = Random(0)
 
 
@@ -53,30 +49,21 @@ def hand_in(folder: Path, name: str) -> None:
         (folder / name / f"s{number}.csv").write_text(write_csv([COLUMNS, *rows]))
 
 
-def timed(folder: Path, *arguments: str) -> list[float]:
-    """Seconds on the clock, seconds of CPU, and the peak of memory in MB."""
-    start = perf_counter()
-    process = subprocess.Popen([*GRADER, *arguments], cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"grader {' '.join(arguments)} failed")
-    unit = 2**20 if sys.platform == "darwin" else 2**10
-    return [perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / unit]
-
-
-def measure(folder: Path, students: int) -> dict[str, list[float]]:
+def measure(folder: Path, students: int) -> dict[str, Cost]:
     people = [(f"s{n}", f"Student {n}", f"s{n}@example.org") for n in range(students)]
     (folder / "roster.csv").write_text(write_csv([("id", "name", "email"), *people]))
     make = ["sequences", "mystery_sequences", "--roster", "roster.csv", "--out", "sets"]
     figures = {
-        "sequences": timed(folder, *make),
-        "sequences, again": timed(folder, *make),
-        "keys": timed(folder, "keys", "sets"),
+        "sequences": timed([*GRADER, *make], folder),
+        "sequences, again": timed([*GRADER, *make], folder),
+        "keys": timed([*GRADER, "keys", "sets"], folder),
     }
     for name in CLASSES:
         hand_in(folder, name)
         options = ["--keys", "sets.keys.json", "--out", f"{name} results"]
-        figures[f"grade, {name}"] = timed(folder, "grade", "mystery_sequences", name, *options)
+        figures[f"grade, {name}"] = timed(
+            [*GRADER, "grade", "mystery_sequences", name, *options], folder
+        )
     return figures
 
 

@@ -1,24 +1,20 @@
 """Time `grader solve` from start to exit, on one long record and on many short ones.
 
-python benchmarks/solve.py [--scale 0.1]
+python -m benchmarks.solve [--scale 0.1]
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from random import Random
-from time import perf_counter
 
 from tabulate import tabulate
 
+from benchmarks.timing import GRADER, timed
 from grader.assignment.fasta import read_fasta
 from grader.assignment.models import ASSIGNMENTS
 
 LONG, SHORT, MANY = 100_000_000, 200, 100_000
-GRADER = [sys.executable, "-c", "from grader.cli.main import main; main()"]
 JOBS = [
     "--model cpg_plus --against cpg_minus",
     "--model plus_minus --bed out.bed",
@@ -52,19 +48,6 @@ def write_inputs(folder: Path, scale: float) -> dict[str, Path]:
     }
 
 
-def measure(fasta: Path, job: str, folder: Path) -> list[float]:
-    """Wall seconds, CPU seconds and peak megabytes."""
-    began = perf_counter()
-    command = [*GRADER, "solve", str(fasta), *job.split()]
-    with (folder / "output.txt").open("w") as output:
-        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit((folder / "output.txt").read_text())
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return [perf_counter() - began, usage.ru_utime + usage.ru_stime, peak / 1e6]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1, help="a factor on the inputs' sizes")
@@ -72,7 +55,11 @@ def main() -> None:
         folder = Path(name)
         inputs = write_inputs(folder, parser.parse_args().scale)
         rows = [
-            [title, job.removesuffix(" out.bed"), *measure(fasta, job, folder)]
+            [
+                title,
+                job.removesuffix(" out.bed"),
+                *timed([*GRADER, "solve", fasta, *job.split()], folder),
+            ]
             for title, fasta in inputs.items()
             for job in JOBS
         ]

@@ -16,7 +16,13 @@ class Cost(NamedTuple):
     megabytes: float  # the peak of its largest process
 
 
-def timed(command: list[object], folder: Path | None = None, cores: int | None = None) -> Cost:
+def timed(
+    command: list[object],
+    folder: Path | None = None,
+    cores: int | None = None,
+    *,
+    may_fail: bool = False,
+) -> Cost:
     def pin() -> None:
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
 
@@ -25,11 +31,13 @@ def timed(command: list[object], folder: Path | None = None, cores: int | None =
         list(map(str, command)), cwd=folder, stdout=subprocess.DEVNULL, preexec_fn=cores and pin
     )
     _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if status and not may_fail:
         sys.exit(f"{command} failed.")
     unit = 2**20 if sys.platform == "darwin" else 2**10
     return Cost(perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / unit)
 
 
-def fastest(command: list[object], folder: Path | None = None, runs: int = 5) -> Cost:
-    return min(timed(command, folder) for _ in range(runs))
+def fastest(
+    command: list[object], folder: Path | None = None, runs: int = 5, *, may_fail: bool = False
+) -> Cost:
+    return min(timed(command, folder, may_fail=may_fail) for _ in range(runs))
