@@ -70,7 +70,11 @@ class Assignment:
             if (folder / name).is_file():
                 return folder / name
         present = [path.name for path in [*self.folder.iterdir(), *_LIBRARY_FILES.glob("*.fa*")]]
-        raise self.error("groups", f"there is no file '{name}'. {suggest(name, present)}")
+        groups = self.settings.groups.items()
+        naming = (f"groups.{key}" for key, g in groups if name in [*g.fasta, *g.excerpts])
+        raise self.error(
+            next(naming, "groups"), f"there is no file '{name}'. {suggest(name, present)}"
+        )
 
     @cached_property
     def stubs(self) -> dict[str, str]:

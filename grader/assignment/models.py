@@ -1,6 +1,7 @@
 """Model files: the course's own, and those that an instructor writes in the same shape."""
 
 from dataclasses import dataclass, field
+from glob import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -92,9 +93,9 @@ def _find(name_or_path: str, folder: Path) -> Path:
         return builtin[name_or_path]
     if path.suffix:
         raise InputError(f"There is no model file {path}. Check its name and its folder.")
-    raise InputError(
-        f"'{name_or_path}' is neither a file nor a built-in model. {suggest(name_or_path, builtin)}"
-    )
+    own = [file.name for file in folder.glob(f"{escape(path.name)}.*")]
+    advice = suggest(name_or_path, own or builtin)
+    raise InputError(f"'{name_or_path}' is neither a file nor a built-in model. {advice}")
 
 
 def _read(path: Path) -> Model:

@@ -20,7 +20,7 @@ MAX_SETTINGS_BYTES = 10_000_000
 T = TypeVar("T")
 
 _RULES = {
-    "TOML": 'Give each key once, write .5 as 0.5, and quote text, "1/6" and keys such as "A+".',
+    "TOML": 'Give each key once, write 0.5, true and false so, and quote text, "1/6" and "A+".',
     "JSON": "Give each key once, use double quotes, and put no comma after a last item.",
 }
 _PLAIN_WORDS = {
@@ -166,4 +166,4 @@ def _in_plain_words(message: str) -> str:
     message = re.sub(r"Object missing required field `(.*?)`", r"the key '\1' is missing", message)
     if message.startswith("Expected"):
         message = "e" + re.sub(r"`([a-z |]+)`", plain, message[1:])
-    return message.removesuffix(".") + "."
+    return message if message.endswith((".", "?")) else f"{message}."

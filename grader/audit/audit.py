@@ -21,7 +21,11 @@ class Audit:
 
     @property
     def faults(self) -> list[str]:
-        return list(filter(None, (trial.fault(tasks) for trial, tasks in self.results)))
+        """One for each cure."""
+        problems: dict[str, list[str]] = {}
+        for fault in filter(None, (trial.fault(tasks) for trial, tasks in self.results)):
+            problems.setdefault(fault.cure, []).append(fault.problem)
+        return [f"{cure}: {'; '.join(each)}." for cure, each in problems.items()]
 
     def text(self) -> str:
         solutions = []

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from grader.assignment.assignment import Assignment, python_files
 from grader.cases.methods import METHODS
@@ -26,6 +27,11 @@ class {kind}(imitate("{kind}", MISTAKES["{mistake}"].variants_for("{task}")[0].m
 """
 
 
+class Fault(NamedTuple):
+    problem: str
+    cure: str
+
+
 @dataclass(frozen=True)
 class Trial(ABC):
     name: str
@@ -33,29 +39,33 @@ class Trial(ABC):
     tasks: Sequence[Task]
 
     @abstractmethod
-    def fault(self, results: Sequence[TaskResult]) -> str:
-        """What is wrong with the assignment if this trial got these results, and the cure."""
+    def fault(self, results: Sequence[TaskResult]) -> Fault | None:
+        """What is wrong with the assignment if this trial got these results."""
 
 
 class RightSolution(Trial):
-    def fault(self, results: Sequence[TaskResult]) -> str:
+    def fault(self, results: Sequence[TaskResult]) -> Fault | None:
         for task in results:
             for group in task.groups:
                 if group.failure:
-                    return (
-                        f"The right solution '{self.name}' fails {task.name} in group "
-                        f"{group.name}: {group.failure.reason}. If that is a limit, raise it under "
-                        "[limits] or shorten the group's sequences."
+                    return Fault(
+                        f"the right solution '{self.name}' fails {task.name} in group "
+                        f"{group.name}: {group.failure.reason}",
+                        "Raise the [limits] or shorten the sequences, if one of those was passed",
                     )
                 if not group.passed:
-                    return f"The solution '{self.name}' lacks {task.name}. Write it in solution/."
-        return ""
+                    return Fault(f"it lacks {task.name}", "Complete your solution")
+        return None
 
 
 class Template(Trial):
-    def fault(self, results: Sequence[TaskResult]) -> str:
+    def fault(self, results: Sequence[TaskResult]) -> Fault | None:
         paid = ", ".join(task.name for task in results if task.score)
-        return paid and f"The template earns points in {paid}. Take the answer out of stubs/."
+        return (
+            Fault(f"the template earns points in {paid}", "Take the answers out of stubs/")
+            if paid
+            else None
+        )
 
 
 @dataclass(frozen=True)
@@ -64,15 +74,15 @@ class MistakenSolution(Trial):
 
     caught_by: str
 
-    def fault(self, results: Sequence[TaskResult]) -> str:
+    def fault(self, results: Sequence[TaskResult]) -> Fault | None:
         (task,) = results
-        advice = f"Give the task's groups {self.caught_by}."
+        advice = f"Give the task's groups {self.caught_by}"
         if task.score == task.max_score:
-            return f"{self.name} in {task.name} loses no points. {advice}"
+            return Fault(f"{self.name} in {task.name} loses no points", advice)
         if task.mistakes != (self.name,):
             named = " and ".join(task.mistakes) or "nothing"
-            return f"{self.name} in {task.name} loses points, but is named as {named}. {advice}"
-        return ""
+            return Fault(f"{self.name} in {task.name} is named as {named}", advice)
+        return None
 
 
 def solutions(assignment: Assignment, tasks: Sequence[Task]) -> Iterator[Trial]:

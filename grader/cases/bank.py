@@ -97,8 +97,9 @@ class CaseBank:
         return list(dict.fromkeys(names))
 
     def may_show(self, call: Call) -> bool:
+        """Whether a hidden case's model is one that students know."""
         secret = [each for name, each in self.assignment.models.items() if not self.is_public(name)]
-        return call.model_name not in [model.name for model in secret]
+        return not is_unseen(call.model_name) and all(call.model_name != m.name for m in secret)
 
     def is_public(self, model: str) -> bool:
         groups = (group for group in self._settings.groups.values() if not group.hidden)

@@ -11,7 +11,7 @@ START, END = "S", "end"
 _LETTERS = "BDHJKMNPQRUVWXYZ"
 _STATE_NAMES = ["helix", "sheet", "coil", "turn", "loop", "bulge", "linker", "hinge"]
 _SYMBOL_NAMES = ["low", "mid", "high", "peak", "flat"]
-_SYMBOL_LETTERS = ["ACGT", "xyz", "01", "pqrt"]
+_SYMBOL_LETTERS = ["ACGT", "xyz", "012", "pqrt"]
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,10 @@ def unseen_hmm(number: int, rng: Random, *, end: bool = False) -> Model:
     states = [state for state in chain.transitions if state != START]
     emissions: Table = {START: {"": 1}} if shape.start_row else {}
     for index, state in enumerate(states):
-        gap = symbols[index // 2 % len(symbols)] if index % 2 == 0 else None
-        emissions[state] = _row(symbols, shape, rng, gap)
+        # Where rows have zeros, only the state that cannot come first emits the last symbol.
+        # So some sequences are impossible.
+        gap = symbols[-1] if state != states[-1] else rng.choice([None, symbols[0]])
+        emissions[state] = _row(symbols, shape, rng, gap, favourite=symbols[index % len(symbols)])
     return replace(chain, emissions=emissions)
 
 
@@ -110,16 +112,23 @@ def _chain(name: str, states: list[str], shape: Shape, rng: Random, end: bool) -
 
 
 def _row(
-    keys: list[str], shape: Shape, rng: Random, gap: str | None, steepness: float = 2
+    keys: list[str],
+    shape: Shape,
+    rng: Random,
+    gap: str | None,
+    steepness: float = 2,
+    favourite: str | None = None,
 ) -> dict[str, float]:
-    """Uneven hundredths that sum to 1. `gap` is the key that is 0 if the shape has zeros."""
+    """Uneven hundredths that sum to 1. `gap` is 0 if the shape has zeros. A state's own
+    `favourite` symbol is its likeliest, so that best paths have a reason to switch."""
     if not (shape.written_zeros or shape.missing_keys):
         gap = None
     present = [key for key in keys if key != gap]
     weights = [rng.uniform(1, 1.5) * steepness**rank for rank in range(len(present))]
-    rng.shuffle(weights)
+    rng.shuffle(present)
+    present.sort(key=lambda key: key == favourite)
     hundredths = [max(round(100 * weight / sum(weights)), 2) for weight in weights]
     hundredths[hundredths.index(max(hundredths))] += 100 - sum(hundredths)
     row = {key: count / 100 for key, count in zip(present, hundredths, strict=True)}
     written = shape.written_zeros and not (shape.missing_keys and rng.random() < 0.5)
-    return {key: row.get(key, 0.0) for key in keys} if written else row
+    return {key: row.get(key, 0.0) for key in keys if written or key in row}

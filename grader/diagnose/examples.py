@@ -58,17 +58,19 @@ class Probes:
         return Search(self._ladder())
 
     def within(self, failed: Sequence[Case]) -> Search:
-        """For a failure that no probe shows: pieces of a case that failed, then the case itself
-        if it is not a hidden one."""
+        """For a failure that no probe shows: pieces of a case that failed, then the case itself.
+        Of a hidden case only small pieces will do, and only if its model is no secret."""
         public = [case for group in self._task.groups if not group.hidden for case in group.cases]
-        shown = sorted(set(failed) & set(public), key=public.index)[:1]
-        return Search(chain(self._pieces((shown or failed)[0].call), shown))
+        for case in filter(set(failed).__contains__, public):
+            return Search(chain(self._pieces(case.call, case.call.length - 1), [case]))
+        calls = [case.call for case in failed if self._bank.may_show(case.call)][:1]
+        return Search(case for call in calls for case in self._pieces(call, call.length // 4))
 
-    def _pieces(self, call: Call) -> Iterator[Case]:
-        if "sequence" not in call.arguments or not self._bank.may_show(call):
+    def _pieces(self, call: Call, longest: int) -> Iterator[Case]:
+        if "sequence" not in call.arguments:
             return
         size = 4
-        while size < call.length:
+        while size <= longest:
             starts = range(0, call.length - size + 1, max((call.length - size) // WINDOWS, 1))
             calls = [_cut(call, start, start + size) for start in starts]
             yield from self._bank.cases(

@@ -13,7 +13,8 @@ from grader.judge.numbers import Exact
 
 MUTATES = "mutates-model"
 HARD_CODED = "hard-coded-model"
-MOST_UNKNOWN = 0.4  # the share of cases on which a suspect may have no one answer
+MOST_UNKNOWN = 0.6  # the share of cases on which a suspect may have no one answer
+UNKNOWN_PER_REPRODUCED = 3  # wrong answers of that kind, for each one that it reproduces
 
 
 class Suspect(Protocol):
@@ -128,11 +129,12 @@ def _fits(
         if len(suspect.mistakes.union(chosen)) <= most or (most > 1 and not chosen)
     ]
     excused: dict[str, list[Verdict]] = {name: [] for name in symptoms}
-    reproduced = unknown = 0
+    reproduced = unknown = unknown_wrong = 0
     for verdict in verdicts:
         predicted = suspect.predict(verdict.case)
         if predicted is None and verdict.outcome.accident in (None, Accident.ERROR):
             unknown += 1
+            unknown_wrong += bool(verdict.objection)
             if unknown > MOST_UNKNOWN * len(verdicts):
                 return
             continue
@@ -146,7 +148,7 @@ def _fits(
             return
         for name in excuses:
             excused[name].append(verdict)
-    if suspect.mistakes and not reproduced:
+    if suspect.mistakes and reproduced * UNKNOWN_PER_REPRODUCED < max(unknown_wrong, 1):
         return
     for chosen in options:
         if _confirmed(chosen, verdicts, excused):

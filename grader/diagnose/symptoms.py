@@ -15,6 +15,16 @@ from grader.judge.paths import BestPath
 LONG = 100  # symbols
 MOST_DECIMALS = 10  # of a number that counts as rounded
 
+_STUCK = 20  # positions
+_ERRORS_FROM_ZEROS = (
+    "ValueError",
+    "ZeroDivisionError",
+    "KeyError",
+    "IndexError",
+    "TypeError",
+    "UnboundLocalError",
+)
+
 
 @dataclass(frozen=True)
 class Symptom:
@@ -92,17 +102,39 @@ def has_one_symbol(case: Case) -> bool:
 
 
 def _looks_underflowed(case: Case, outcome: Outcome, expected: Expected) -> bool:
-    if outcome.accident is not None or isinstance(expected, BestPath):
-        return _ran(case, outcome, expected)
-    if isinstance(expected, Number) and is_number(outcome.answer):
-        answer = outcome.answer
-        # A product may stick at the smallest float, whose logarithm is about -744.
-        return not math.isfinite(answer) or "log_odds" in case.call.task or answer > expected.value
-    return isinstance(outcome.answer, dict)
+    answer = outcome.answer
+    if outcome.accident is not None:
+        return outcome.error in _ERRORS_FROM_ZEROS
+    if isinstance(expected, BestPath):
+        return _is_stuck(expected.read(answer), len(expected.value))
+    if isinstance(expected, Number) and is_number(answer):
+        # A product may also lose digits, or stick at the smallest float.
+        lossy = case.underflow == "maybe" and "log_odds" in case.call.task
+        return not math.isfinite(answer) or answer == 0 or -760 < answer < -700 or lossy
+    if isinstance(expected, Table):
+        return not expected.misshapen(answer)
+    return isinstance(answer, dict)
+
+
+def _is_stuck(path: list[str] | None, length: int) -> bool:
+    """Once every score is 0.0, code finds no path at all, or the same state from there on."""
+    if path is None or len(path) <= 2 or "" in path:
+        return True
+    ends = path[1:_STUCK], path[-_STUCK:-1]  # the path may be reversed as well
+    return abs(len(path) - length) <= 1 and any(len(set(end)) == 1 for end in ends)
 
 
 def _underflows_wherever_it_must(verdicts: Sequence[Verdict], own: Sequence[Verdict]) -> bool:
-    return all(verdict.objection for verdict in verdicts if verdict.case.underflow == "surely")
+    exposed = [verdict for verdict in verdicts if verdict.case.underflow != "never"]
+    surely = (verdict for verdict in exposed if verdict.case.underflow == "surely")
+    failures = sum(bool(verdict.objection) for verdict in exposed)
+    return failures >= min(2, len(exposed)) and all(verdict.objection for verdict in surely)
+
+
+def _spares_most_paths(verdicts: Sequence[Verdict], own: Sequence[Verdict]) -> bool:
+    """Any slip can give a forbidden path. A floor does so only where that gains a great deal."""
+    exposed = sum(_has_zeros(verdict.case) for verdict in verdicts)
+    return not isinstance(own[0].case.expected, BestPath) or len(own) <= max(exposed // 4, 1)
 
 
 def _looks_floored(case: Case, outcome: Outcome, expected: Expected) -> bool:
@@ -220,7 +252,7 @@ SYMPTOMS = {
         lambda case: case.underflow != "never", _looks_underflowed, _underflows_wherever_it_must
     ),
     "log-zero": Symptom(_has_zeros, _is_log_of_zero),
-    "finite-floor": Symptom(_has_zeros, _looks_floored),
+    "finite-floor": Symptom(_has_zeros, _looks_floored, _spares_most_paths),
     "missing-key": Symptom(_leaves_out_keys, _is_unknown_key),
     "no-start-row": Symptom(_lacks_start_row, _is_unknown_start),
     "length-one": Symptom(has_one_symbol, _ran),

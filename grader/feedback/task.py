@@ -93,6 +93,8 @@ def _unexplained(
     rest = "the rest of them" if partly else "them"
     summary = f"{task.name} gives wrong answers, and no mistake that we know of explains {rest}."
     hint = "Follow your code by hand on the example, and find the first step where it differs."
+    if example is None:
+        hint = "Check it against each rule of its statement, on inputs of your own."
     if accident and not partly:
         summary, hint = f"{task.name}: {accident.value}.", _ACCIDENT_HINTS.get(accident, "")
     elif all(verdict.outcome == Outcome() for verdict in failed):

@@ -106,5 +106,5 @@ def _results_folder(out: Path, submissions: Path, assignment: Assignment) -> Res
     if out.resolve().is_relative_to(submissions.resolve()):
         raise InputError(f"{out} is among the submissions. Choose a folder outside {submissions}.")
     folder = ResultsFolder(out)
-    folder.check(assignment.name)
+    folder.check(assignment.name, assignment.settings.seed)
     return folder

@@ -16,6 +16,7 @@ from grader.errors import InputError
 from grader.feedback.failure import example
 from grader.feedback.task import task_result
 from grader.files.text import decode
+from grader.grading.doubts import doubts
 from grader.grading.marks import Marks
 from grader.judge.case import Call, Case, Task, Verdict, judge
 from grader.results.model import Failure, TaskResult
@@ -68,11 +69,11 @@ class Examiner:
         if not program.entries:
             wanted = " or ".join(self.assignment.class_files)
             raise UngradableError(f"No class {wanted} was found. {_found(submission)}")
-        absent = [each for each in self.wanted if each.name not in program.entries]
-        attention = [f"No class {each.name} was found. {_found(submission)}" for each in absent]
         session = self._runner.session(program, self.limits)
         tasks = self._examine(program, session, self.tasks, with_examples=True)
-        return Marks(tasks, tuple(attention), session.notes)
+        absent = [each.name for each in self.wanted if each.name not in program.entries]
+        attention = [f"No class {name} was found. {_found(submission)}" for name in absent]
+        return Marks(tasks, (*attention, *doubts(program, session.notes, tasks)), session.notes)
 
     def try_out(self, files: Mapping[str, str], tasks: Sequence[Task]) -> tuple[TaskResult, ...]:
         """Grade files on some of the tasks, and look for no examples."""

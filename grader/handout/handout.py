@@ -21,7 +21,7 @@ SHIPPED = """
     diagnose/matching.py  diagnose/symptoms.py  handout/selfcheck/*.py
     run/program.py  run/session.py  run/limits.py  run/process.py  run/interpreter.py
     run/child/worker.py  run/child/loader.py  run/child/syntax.py  run/child/setup.py
-    run/child/single.py
+    run/child/single.py  run/child/layout.py
 """
 
 _GRADER = Path(__file__).parents[1]

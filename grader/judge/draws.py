@@ -224,8 +224,8 @@ class JumpDraws(Draws):
             if not isinstance(event[1], str) or event[1] not in self.leaving:
                 raise _MalformedError(f"{brief(event[1])} is not a state")
         times = [time for time, _ in draw]
-        if times != sorted(times) or times[-1] > self.duration:
-            raise _MalformedError(f"the times should rise from 0 to at most {self.duration}")
+        if times != sorted(times) or times[-1] >= self.duration:
+            raise _MalformedError(f"the times should rise from 0 and stay below {self.duration}")
         return times, [state for _, state in draw]
 
     def _stays(self, times: list[float], states: list[str]) -> Iterator[tuple[str, str]]:

@@ -8,6 +8,7 @@ from datetime import date, datetime, timedelta
 from grader.assignment.late import LatePolicy
 from grader.errors import InputError, suggest
 from grader.results.model import Adjustment, Results, StudentResult
+from grader.submissions.matching import words
 
 TOTAL = "total"
 
@@ -85,11 +86,13 @@ class _Directory:
     def __init__(self, students: Iterable[StudentResult]) -> None:
         self._by_id = {student.id: student for student in students}
         self._by_alias = defaultdict(list)
+        self._by_name = defaultdict(list)
         for student in self._by_id.values():
             for alias in set(
                 map(self._alias, filter(None, [student.id, student.email, student.name]))
             ):
                 self._by_alias[alias].append(student)
+            self._by_name[tuple(sorted(words(student.name)))].append(student)
 
     @staticmethod
     def _alias(text: str) -> str:
@@ -100,6 +103,8 @@ class _Directory:
         if text in self._by_id:
             return self._by_id[text]
         matches = self._by_alias.get(self._alias(text), [])
+        if not matches and (name := tuple(sorted(words(text)))):
+            matches = self._by_name.get(name, [])
         if len(matches) > 1:
             ids = " or ".join(student.id for student in matches)
             raise InputError(f"{place}: '{text}' could be {ids}. Write the exact id.")
@@ -155,10 +160,9 @@ def _late_notes(
             yield "No late penalty was applied: the assignment has no [late] table."
     elif untimed := [student for student in graded if student.submitted_at is None]:
         marked = [student.id for student in untimed if student.marked_late]
-        yield (
-            f"No time is known for {len(untimed)} of the submissions, so the platform's late mark "
-            f"was used: {len(marked)} had it. A late mark counts as one day."
-        )
+        used = f"the platform's late mark was used: {len(marked)} had it. It counts as one day."
+        outcome = used if marked else "they count as in time: none has a late mark."
+        yield f"No time is known for {len(untimed)} of the submissions, so {outcome}"
         if excused := [id for id in marked if id in extended]:
             yield f"Marked late, but not penalised because of an extension: {', '.join(excused)}."
 

@@ -36,7 +36,7 @@ class ResultsFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def check(self, assignment_name: str) -> None:
+    def check(self, assignment_name: str, seed: int) -> None:
         """Fail now on whatever would stop `save` after the grading. Changes nothing."""
         nearest = next(path for path in (self.path, *self.path.parents) if path.exists())
         try:
@@ -46,7 +46,7 @@ class ResultsFolder:
                 f"Results cannot be written in {self.path}: {error.strerror}. "
                 "Choose another folder."
             ) from None
-        self._earlier(assignment_name)
+        self._earlier(assignment_name, seed)
         read_overrides(self.path)
         read_extensions(self.path)
 
@@ -63,7 +63,7 @@ class ResultsFolder:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             with FileLock(self.path / ".lock", timeout=LOCK_WAIT_SECONDS):
-                earlier = self._earlier(results.assignment)
+                earlier = self._earlier(results.assignment, results.seed)
                 results = self._adjusted(
                     merge(earlier, results, late) if earlier else results, late
                 )
@@ -92,7 +92,7 @@ class ResultsFolder:
             _refuse_edited_scores(self.path / SCORES_FILE, stored, results)
         return results
 
-    def _earlier(self, assignment_name: str) -> Results | None:
+    def _earlier(self, assignment_name: str, seed: int) -> Results | None:
         if not (self.path / RESULTS_FILE).exists():
             return None
         earlier = read_results(self.path / RESULTS_FILE)
@@ -100,6 +100,12 @@ class ResultsFolder:
             raise InputError(
                 f"{self.path} holds the results of {earlier.assignment}, not of "
                 f"{assignment_name}. Choose another folder."
+            )
+        # Names such as hw1 come back every term, and each `grader new` has a seed of its own.
+        if earlier.seed != seed:
+            raise InputError(
+                f"{self.path} holds the results of another {assignment_name}, with the seed "
+                f"{earlier.seed}. Choose another folder."
             )
         return earlier
 

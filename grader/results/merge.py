@@ -9,6 +9,7 @@ _KEPT_AFTER_FAULT = "A fault of the grader stopped the last regrade, so the earl
 _KEPT_LATER_ATTEMPT = (
     "The last regrade was given an older attempt. The later attempt's score stands."
 )
+_KEPT_MENDED = "Work that you graded by itself stands, in place of what the download holds."
 _PLATFORMS = {"blackboard", "brightspace", "canvas", "gradescope", "moodle"}
 
 
@@ -31,9 +32,16 @@ def merge(earlier: Results, new: Results, late: LatePolicy | None) -> Results:
     # Work graded from a plain folder says nothing of when and where it was handed in.
     by_hand = new.layout not in _PLATFORMS
     students = {student.id: student for student in earlier.students}
+    singled_out = by_hand and bool(students.keys() - {each.id for each in new.students})
     for student in new.students:
         old = students.get(student.id)
-        students[student.id] = _choose(old, student, late, by_hand) if old else student
+        if old and not singled_out and student.submission_hash in old.mends:
+            students[student.id] = _flagged(old, _KEPT_MENDED)
+        elif old:
+            mends = _mends(old, student) if singled_out else ()
+            students[student.id] = _choose(old, replace(student, mends=mends), late, by_hand)
+        else:
+            students[student.id] = student
     # An absentee is listed under the roster's id, and their work may come under the platform's.
     present = {each.email for each in students.values() if each.email and not each.is_absent}
     listed_once = {each.id for each in earlier.students} ^ {each.id for each in new.students}
@@ -64,7 +72,9 @@ def _choose(
 ) -> StudentResult:
     if new.is_absent and not old.is_absent:
         return old
-    new = replace(new, name=new.name or old.name, email=new.email or old.email)
+    # Without a roster, Canvas gives only the name run together.
+    name = max(new.name, old.name, key=lambda name: len(name.split()))
+    new = replace(new, name=name, email=new.email or old.email)
     if new.grader_fault and old.earned is not None:
         return _flagged(replace(old, grader_fault=True), _KEPT_AFTER_FAULT)
     if old.submission_hash != new.submission_hash and _is_older(new, old, late):
@@ -75,6 +85,10 @@ def _choose(
             new, submitted_at=old.submitted_at, marked_late=old.marked_late, origin=origin
         )
     return new
+
+
+def _mends(old: StudentResult, new: StudentResult) -> tuple[str, ...]:
+    return tuple(sorted({*old.mends, old.submission_hash} - {new.submission_hash, ""}))
 
 
 def _is_older(new: StudentResult, old: StudentResult, late: LatePolicy | None) -> bool:

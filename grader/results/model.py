@@ -108,6 +108,8 @@ class StudentResult:
     # In a results folder, such a student keeps any score from an earlier run.
     grader_fault: bool = False
     submission_hash: str = ""
+    # The hashes of the submissions that the instructor replaced with this one.
+    mends: tuple[str, ...] = ()
     assignment_hash: str = ""
     submitted_at: datetime | None = None
     marked_late: bool = False

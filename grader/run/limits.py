@@ -82,9 +82,9 @@ class Watch:
         if now - self._looked_at < TICK_SECONDS:
             return None
         usage = self._meter()
-        # A long gap means that the grader itself was held up.
+        # A long gap means that the grader itself was held up, and later calls may have run in it.
         wall = min(now - self._looked_at, 3 * TICK_SECONDS)
-        cpu = max(usage.cpu_seconds - self._cpu, 0.0)
+        cpu = min(max(usage.cpu_seconds - self._cpu, 0.0), 2 * TICK_SECONDS)
         self._looked_at, self._cpu = now, usage.cpu_seconds
         if usage.memory > self._memory:
             return allowances[0], Accident.MEMORY

@@ -111,6 +111,9 @@ class Session:
                 elif kind == "note" and isinstance(content, str):
                     if len(self._notes) < MOST_NOTES:
                         self._notes[_text(content)] = None
+                elif kind == "spent" and isinstance(content, float):
+                    if content > whole.seconds:
+                        raise _StopError(Accident.TOO_SLOW)
                 elif kind == "loaded" and phase == "loading":
                     phase, whole = "calling", Allowance(self._seconds(pending[0]))
                 elif kind == "outcome" and phase == "calling":

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 from grader.diagnose.matching import Explanation
 from grader.judge.case import Case, Task, Verdict
+from grader.judge.numbers import Number, Table, Tables
+
+_FROM_WRONG_NUMBERS = {"a wrong value", "OverflowError", "ValueError", "ZeroDivisionError"}
+_SHAPES: dict[type, tuple[type, ...]] = {Number: (int, float), Table: (dict,), Tables: (dict,)}
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,22 @@ class Points:
     @property
     def total(self) -> float:
         return round(sum(self.groups), 6)
+
+
+def _fails_alike(task: Task, bases: Sequence[Task], verdicts: Mapping[Case, Verdict]) -> bool:
+    """A pattern such as underflow allows many failures. Only one that a base has too, or that
+    its wrong numbers lead to, can have come from there."""
+
+    def ways(task: Task) -> Iterator[str]:
+        for case in task.cases:
+            outcome = verdicts[case].outcome
+            is_misshapen = not isinstance(
+                outcome.answer, _SHAPES.get(type(case.expected), (object,))
+            )
+            if verdicts[case].objection and (outcome.error or outcome.accident is None):
+                yield outcome.error or ("misshapen" if is_misshapen else "a wrong value")
+
+    return set(ways(task)) <= _FROM_WRONG_NUMBERS.union(*map(ways, bases))
 
 
 def award(
@@ -39,6 +59,8 @@ def award(
             if base in explanations
         }
         if frozenset().union(*bases.values()) != explanation.mistakes:
+            return ()
+        if not _fails_alike(by_name[name], [by_name[base] for base in bases], verdicts):
             return ()
         payers = (payer for base in bases if bases[base] for payer in charged_in(base) or [base])
         return tuple(dict.fromkeys(payers))

@@ -20,7 +20,7 @@ def test_a_mistake_that_slips_through_fails_the_audit_with_advice(tmp_path):
     result = command("audit", tmp_path)
     said = " ".join(result.output.split())
     assert result.exit_code == 1
-    assert "underflow in MarkovChain.log_probability loses no points. Give" in said
+    assert "1200 or more: underflow in MarkovChain.log_probability loses no points" in said
 
 
 def test_a_new_assignment_has_a_fresh_seed_and_all_its_settings_written_out(tmp_path):
@@ -116,4 +116,4 @@ def test_a_broken_solution_is_the_instructors_error(own, solution, message):
 def test_a_stub_that_gives_the_answer_fails_the_audit(own):
     result = command("audit", write_files(own, {"stubs/markov.py": filled(CHANGES, "pass")}))
     assert result.exit_code == 1
-    assert "The template earns points in MarkovChain.changes" in result.output
+    assert "template earns points in MarkovChain.changes" in " ".join(result.output.split())

@@ -77,3 +77,11 @@ def test_the_working_arrives_at_the_right_answer_and_the_code_runs(examiner_of, 
     write_files(tmp_path, {"all.py": "\n".join(scripts)})
     assert pasted("import all", RIGHT, tmp_path).stderr == ""
     assert max(len(line) for script in scripts for line in script.splitlines()) <= 80
+
+
+def test_a_hidden_model_is_never_an_example(examiner_of):
+    examiner = examiner_of("markov_chains")
+    table = examiner.tasks[1].groups[2].cases[0].call.model["transitions"]
+    files = with_body("log_probability", f"if self.transitions == {table}: return -1.0")
+    (finding,) = task_of(graded(examiner, files), "log_probability").findings
+    assert finding.example is None

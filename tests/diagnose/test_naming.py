@@ -3,7 +3,7 @@
 import pytest
 
 from tests.learners.corpus import HARMLESS, PAIRS, SINGLES, UNEXPLAINED
-from tests.submitting import graded, losses
+from tests.submitting import graded, losses, task_of, with_body
 
 # Bugs that the corpus leaves unlabelled, but that a definition does describe.
 HAVE_IDS = {
@@ -39,3 +39,15 @@ def test_harmless_habits_cost_nothing(examiner_of, right):
     student = graded(examiner_of("markov_hmm"), right.files)
     assert not losses(student)
     assert not any(task.mistakes for task in student.tasks)
+
+
+@pytest.mark.parametrize("method", ["viterbi", "log_joint"])
+@pytest.mark.parametrize(
+    "bug", ["sequence, path = sequence[:260], None", "assert len(sequence) < 300"]
+)
+def test_not_every_failure_on_long_sequences_is_underflow(examiner_of, method, bug):
+    if method == "log_joint":
+        bug = bug.replace("None", "path[:260]")
+    student = graded(examiner_of("markov_hmm"), with_body(method, bug, "hmm.py"))
+    assert list(losses(student)) == [f"HMM.{method}"]
+    assert task_of(student, method).mistakes == ()

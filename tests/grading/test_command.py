@@ -169,3 +169,36 @@ def test_a_process_killed_from_outside_costs_the_student_nothing(under_way, tmp_
     assert under_way[0].wait() == 0
     assert students_in(tmp_path / "out")["s01"]["score"] == 100
     assert is_gone(under_way[2])
+
+
+def test_mended_work_stands_when_the_same_download_is_graded_again(tmp_path):
+    def scores(work, assignment="markov_chains"):
+        assert command("grade", assignment, work, "--out", tmp_path / "out").exit_code == 0
+        return [(each["name"], each["score"]) for each in students_in(tmp_path / "out").values()]
+
+    files = {"astudent_1_11_markov.py": RIGHT["markov.py"], "bstudent_2_12_essay.py": ""}
+    download = write_files(tmp_path / "download", files)
+    write_files(tmp_path, {"roster.csv": "id,name\n1,Student A\n2,Student B"})
+    command(
+        "grade",
+        "markov_chains",
+        download,
+        "--out",
+        tmp_path / "out",
+        "--roster",
+        tmp_path / "roster.csv",
+    )
+    mended = [("Student A", 100), ("Student B", 100)]
+    assert scores(write_files(tmp_path / "2", RIGHT)) == mended
+    assert scores(download) == mended
+    newer = {"bstudent_2_12_essay.py": with_body("sample", "1 / 0")["markov.py"]}
+    assert scores(write_files(download, newer))[1] == ("Student B", 80)
+
+
+def test_an_assignment_of_the_same_name_cannot_overwrite_results(tmp_path):
+    other = {"markov_chains/assignment.toml": 'based_on = "markov_chains"\nseed = 5'}
+    words = [EXAMPLES / "s01", "--out", tmp_path / "out"]
+    assert command("grade", "markov_chains", *words).exit_code == 0
+    result = command("grade", write_files(tmp_path, other) / "markov_chains", *words)
+    assert result.exit_code == 2
+    assert "another markov_chains" in result.output

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import binom
 
 from grader.cases.answers import model_of
-from grader.judge.draws import FALSE_ALARM, AR1Draws, ChainDraws
+from grader.judge.draws import FALSE_ALARM, AR1Draws, ChainDraws, JumpDraws
 
 
 def right_draws(case, rng):
@@ -48,3 +48,9 @@ def test_noise_of_the_right_variance_must_also_be_normal():
     rng, expected = Random(1), AR1Draws(0.0, 1.0, 2000)
     assert not expected.objection([[rng.gauss(0, 1) for _ in range(2000)]])
     assert expected.objection([[rng.uniform(-1, 1) * math.sqrt(3) for _ in range(2000)]])
+
+
+def test_no_jump_is_listed_at_the_duration_itself():
+    expected = JumpDraws({"a": 1.0, "b": 1.0}, {"a": {"b": 1.0}, "b": {"a": 1.0}}, "a", 3.0)
+    assert not expected.objection([[[0.0, "a"], [2.9, "b"]]])
+    assert expected.objection([[[0.0, "a"], [3.0, "b"]]])

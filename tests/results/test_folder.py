@@ -129,18 +129,18 @@ def test_a_score_typed_into_scores_csv_is_not_silently_passed_over(out):
 
 
 def test_check_fails_early_and_creates_nothing(out):
-    ResultsFolder(out).check("markov_hmm")
+    ResultsFolder(out).check("markov_hmm", results().seed)
     assert not out.exists()
     save(out, graded("a"))
     with pytest.raises(InputError, match="results of markov_hmm"):
-        ResultsFolder(out).check("other")
+        ResultsFolder(out).check("other", results().seed)
     with pytest.raises(InputError, match="results of markov_hmm"):
         save(out, graded("a"), assignment="other")
     with pytest.raises(InputError, match="cannot be written"):
-        ResultsFolder(out / "scores.csv" / "inner").check("markov_hmm")
+        ResultsFolder(out / "scores.csv" / "inner").check("markov_hmm", results().seed)
     (out / "overrides.csv").write_text("student,task,score\na,,lots")
     with pytest.raises(InputError, match="line 2"):
-        ResultsFolder(out).check("markov_hmm")
+        ResultsFolder(out).check("markov_hmm", results().seed)
 
 
 def test_a_full_disk_leaves_the_folder_as_it_was(out):

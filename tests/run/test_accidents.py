@@ -6,6 +6,7 @@ import pytest
 
 from grader.assignment.assignment import load_assignment
 from grader.grading.examiner import Examiner
+from grader.run.limits import Watch
 from tests.submitting import RIGHT, graded, losses, task_of, with_body, write_files
 
 
@@ -126,6 +127,9 @@ def test_top_level_code_costs_nothing(examiner, code, place):
     ("before", "after"),
     [
         ("import math", "import pandas, math"),
+        ("import math", "try:\n    import pandas\n    import math\nexcept ImportError:\n    pass"),
+        ("    def from_sequences(", "def from_sequences("),
+        ("    def from_sequences(", "     def from_sequences("),
         ("class MarkovChain:", "class MarkovChain"),
         ("class MarkovChain:", "class MarkovChain:\n    table = undefined"),
         ("-> float:", "-> np.float64:"),
@@ -160,3 +164,33 @@ def test_top_level_code_that_never_stops_running_away_needs_review(examiner):
         examiner, {"markov.py": "import os\n" + "os._exit(1)\n" * 20 + RIGHT["markov.py"]}
     )
     assert (student.status, student.score, student.grader_fault) == ("needs_review", None, False)
+
+
+def test_rows_turned_into_defaultdicts_are_no_change_to_the_model(examiner):
+    convert = """
+    from collections import defaultdict
+    transitions.update({state: defaultdict(float, row) for state, row in transitions.items()})
+    """
+    reading = "[self.transitions[a][b] for a, b in zip(sequence, sequence[1:])]"
+    files = with_body("probability", reading, files=with_body("__init__", convert))
+    assert not losses(graded(examiner, files))
+
+
+def test_a_call_that_ends_past_its_limit_fails_though_the_watch_missed_it(examiner, monkeypatch):
+    monkeypatch.setattr(Watch, "check", lambda *_: None)
+    spin = """
+    from time import process_time
+    until = process_time() + 0.4 * (len(sequence) == 120)
+    while process_time() < until: pass
+    """
+    assert losses(graded(examiner, with_body("probability", spin))) == {
+        "MarkovChain.probability": 7.5
+    }
+
+
+@pytest.mark.parametrize("margin", ["\t", "    ", ""])
+def test_a_line_that_slipped_out_of_its_method_is_a_syntax_error_there(examiner, margin):
+    text = with_body("probability", "x = 1\nslipped = 1")["markov.py"]
+    student = graded(examiner, {"markov.py": text.replace("        slipped", f"{margin}slipped")})
+    assert losses(student) == {"MarkovChain.probability": 25}
+    assert "SyntaxError" in task_of(student, ".probability").groups[0].failure.reason

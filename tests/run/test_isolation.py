@@ -131,7 +131,13 @@ def test_the_permitted_libraries_work(isolated):
 
 
 def test_runs_are_repeatable(isolated):
-    code = "import random; return hash('a'), random.random()"
+    code = """
+    import numpy, random
+    unseeded = random.Random().random(), numpy.random.default_rng().random()
+    assert random.Random().random() != random.Random().random()
+    return hash('a'), random.random(), unseeded
+    """
+    assert attempt(isolated, code).answer
     assert attempt(isolated, code) == attempt(isolated, code)
 
 

@@ -10,6 +10,7 @@ from tests.submitting import RIGHT, graded, losses, task_of, with_body
 CHAIN = RIGHT["markov.py"]
 WRONG = with_body("probability", "return 0.5")["markov.py"]
 STUB = python_files(TEMPLATE)["markov.py"]
+SUBCLASS = "\nclass MarkovChain(Base):\n    pass\n"
 USES_HELPER = with_body("probability", "assert ONE == 1")["markov.py"]
 
 
@@ -29,6 +30,24 @@ def notebook(*cells):
         {"markov.py": CHAIN, "markov_old.py": WRONG},
         {"markov.py": CHAIN, "backup/markov.py": WRONG},
         {"markov.py": STUB, "hmm.py": CHAIN},
+        {
+            "markov.py": STUB.replace("raise NotImplementedError", "# later\n        pass"),
+            "b.py": CHAIN,
+        },
+        {"markov.py": "class MarkovChainError(Exception): pass\n" + STUB, "final.py": CHAIN},
+        {"markov.py": STUB, "mine.py": CHAIN.replace("class MarkovChain", "class Base") + SUBCLASS},
+        {"markov.py": "from hw3.tools import ONE\n" + USES_HELPER, "tools.py": "ONE = 1"},
+        {
+            "markov.py": "from hw3 import tools\nONE = tools.ONE\n" + USES_HELPER,
+            "tools.py": "ONE = 1",
+        },
+        {"w.ipynb": notebook("%run tools.ipynb", USES_HELPER), "tools.ipynb": notebook("ONE = 1")},
+        {
+            "markov.py": STUB,
+            "markov (1).py": "ONE = 1\n"
+            + with_body("probability", "from markov import ONE")["markov.py"],
+        },
+        {"markov.py": CHAIN + "\nraise SystemExit\nclass MarkovChain: pass\n"},
         {"markov.py": STUB, "work.ipynb": notebook(CHAIN)},
         {"markov.py": CHAIN, "broken.ipynb": "{"},
         {
@@ -65,6 +84,13 @@ def test_the_right_code_is_found(examiner_of, files):
     ("files", "reason"),
     [
         ({"markov.py": CHAIN, "markov (2).py": WRONG}, "nothing tells which"),
+        (
+            {
+                "markov.py": STUB.replace("    raise NotImplementedError", "    return 1", 1),
+                "b.py": CHAIN,
+            },
+            "nothing tells which",
+        ),
         ({"v1/markov.py": CHAIN, "v2/markov.py": WRONG}, "nothing tells which"),
         ({"work.ipynb": notebook(CHAIN)[:-20], "markov.py": STUB}, "damaged"),
         ({"essay.py": "print('hello')"}, "It holds essay.py."),
@@ -93,3 +119,21 @@ def test_a_notebooks_errors_are_given_by_cell_and_line(examiner_of):
     assert student.notes[0].startswith("w.ipynb, cell 2, line 2: NameError")
     failure = task_of(student, ".probability").groups[0].failure
     assert failure.traceback.startswith("w.ipynb, cell 4, line 2, in broken")
+
+
+@pytest.mark.parametrize(
+    ("text", "doubt"),
+    [
+        (STUB + CHAIN.replace("class MarkovChain", "class Mine"), "Is the class misnamed?"),
+        ("from pandas import ONE\n" + USES_HELPER, "line 1: ModuleNotFoundError"),
+    ],
+    ids=["misnamed", "missing import"],
+)
+def test_code_that_may_have_worked_at_home_is_pointed_out(examiner_of, text, doubt):
+    (attention,) = graded(examiner_of("markov_chains"), {"markov.py": text}).attention
+    assert doubt in attention
+
+
+def test_a_student_who_stopped_early_is_not_pointed_out(examiner_of):
+    files = {"markov.py": CHAIN, "hmm.py": python_files(TEMPLATE)["hmm.py"]}
+    assert graded(examiner_of("markov_hmm"), files).attention == ()

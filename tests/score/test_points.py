@@ -79,3 +79,12 @@ def test_a_right_posterior_keeps_its_points_over_a_mistaken_pass(examiner_of, ta
         mistaken, right = examiner.try_out(files, tasks)
         assert mistaken.score < mistaken.max_score
         assert right.score == right.max_score, wrong.name
+
+
+@pytest.mark.parametrize(("own", "lost"), [("pass", 0), ("return 'oops'", 6), ("undefined", 6)])
+def test_a_separate_bug_on_the_same_cases_is_charged(examiner_of, own, lost):
+    files = with_body("log_probability", "if len(sequence) == 1: return 0.0")
+    files = with_body("log_odds", f"if len(sequence) == 1: {own}", files=files)
+    assert (
+        losses(graded(examiner_of("markov_chains"), files)).get("MarkovChain.log_odds", 0) == lost
+    )

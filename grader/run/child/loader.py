@@ -20,6 +20,8 @@ PACKAGE = "submission"  # lets `from .helper import x` work too
 FRAMES_SHOWN = 5
 LONGEST_MESSAGE = 300
 
+_IMPORTS = (ast.Import, ast.ImportFrom)
+
 Sources = dict[str, list[tuple[str, str]]]  # path -> (label, text) of the file, or of each cell
 Send = Callable[[str, Any], None]
 
@@ -109,16 +111,19 @@ class Loader:
         def report(line: int, problem: str) -> None:
             self._send("note", f"{label}, line {line}: {problem}")
 
+        exited = False
         for statement in _one_import_each(syntax.parse(text, report)):
-            if not self._enter(f"{label}, line {statement.lineno}"):
+            # What follows an exit never ran at home, so it must not replace what came before.
+            is_scrap = exited and getattr(statement, "name", None) in vars(module)
+            if is_scrap or not self._enter(f"{label}, line {statement.lineno}"):
                 continue
-            self._run(statement, vars(module), label, report)
+            exited |= isinstance(self._run(statement, vars(module), label, report), SystemExit)
             if isinstance(statement, ast.ClassDef) and hasattr(module, statement.name):
                 self._classes[str(module.__file__), statement.name] = vars(module)[statement.name]
 
     def _run(
         self, statement: ast.stmt, names: dict[str, Any], label: str, report: syntax.Report
-    ) -> None:
+    ) -> BaseException | None:
         try:
             # Unevaluated annotations cannot fail, whatever the student forgot to import.
             flags = __future__.annotations.compiler_flag
@@ -133,6 +138,8 @@ class Loader:
             report(lines[-1], problem)
             if isinstance(statement, ast.ClassDef) and _drop_member(statement, lines, problem):
                 self._run(statement, names, label, report)
+            return error
+        return None
 
 
 def _is_library(name: str) -> bool:
@@ -149,13 +156,16 @@ def _frames(traceback: TracebackType | None) -> Iterator[tuple[str, int, str]]:
 
 
 def _one_import_each(statements: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
-    """`import pandas, math` still imports math."""
+    """`import pandas, math` still imports math, and so does a `try` around two such lines."""
     for statement in statements:
-        if isinstance(statement, (ast.Import, ast.ImportFrom)):
+        if isinstance(statement, _IMPORTS):
             for alias in statement.names:
                 yield type(statement)(**{**vars(statement), "names": [alias]})
-        else:
-            yield statement
+            continue
+        yield statement
+        if isinstance(statement, ast.Try) and all(isinstance(s, _IMPORTS) for s in statement.body):
+            imports = list(_one_import_each(statement.body))
+            yield from imports if len(imports) > 1 else ()
 
 
 def _drop_member(definition: ast.ClassDef, lines: Sequence[int], problem: str) -> bool:

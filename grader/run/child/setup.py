@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import builtins
 import os
+import random
 import sys
+import warnings
 from contextlib import suppress
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
 from typing import Any
+
+SEED = 20_270_102
 
 # Nearly every submission imports some of these.
 COMMON_MODULES = ("collections", "copy", "dataclasses", "functools", "itertools", "math", "typing")
@@ -33,6 +38,7 @@ def offer_libraries(settings: dict[str, Any]) -> None:
     """Leave only the permitted libraries importable, and load the slow ones ahead of the clock."""
     sys.path[:] = [entry for entry in sys.path if entry not in settings["grader_path"]]
     sys.path_importer_cache.clear()
+    os.environ.pop("LD_LIBRARY_PATH", None)  # only the interpreter's start needed it
     sys.meta_path.append(_LibraryFinder(settings["libraries"]))
     for name in [*COMMON_MODULES, *settings["preload"]]:
         with suppress(ImportError):
@@ -61,3 +67,35 @@ def address_space() -> int:
 def detach_standard_streams(null: int) -> None:
     for descriptor in range(3):
         os.dup2(null, descriptor)
+
+
+_seed_with = random.Random.seed
+
+
+def seed() -> None:
+    """Make runs repeat: the shared generators start alike, and so does each that gets no seed."""
+    stream = random.Random(SEED - 1)
+
+    def seed_from_stream(generator: random.Random, a: Any = None, version: int = 2) -> None:
+        _seed_with(generator, stream.getrandbits(64) if a is None else a, version)
+
+    random.Random.seed = seed_from_stream  # type: ignore[assignment]
+    random.seed = vars(random)["_inst"].seed
+    random.seed(SEED + 1)
+    if "numpy.random" in sys.modules:
+        sys.modules["numpy.random"].seed(SEED)
+        vars(sys.modules["numpy.random.bit_generator"])["randbits"] = stream.getrandbits
+
+
+def silence() -> None:
+    """Printing is harmless, so it must not use up the time limit either."""
+    real_print = builtins.print
+
+    def quiet_print(*values: Any, file: Any = None, **options: Any) -> None:
+        if file not in (None, sys.stdout, sys.stderr) or sys.stdout is not sys.__stdout__:
+            real_print(*values, file=file, **options)
+
+    # An ordinary start would define `exit` and `quit`.
+    vars(builtins).update(print=quiet_print, exit=sys.exit, quit=sys.exit)
+    warnings.simplefilter("ignore")
+    sys.argv = ["main.py"]

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-import builtins
 import json
 import marshal
 import os
 import random
 import sys
-import warnings
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from itertools import islice, starmap
 from operator import ne
 from typing import Any, BinaryIO, NoReturn
 
+from grader.run.child import setup
 from grader.run.child.loader import Loader
 
-SEED = 20_270_102
 MOST_ITEMS = 10_000_000  # taken from an iterator that was returned in place of a list
+NOTABLE_SECONDS = 0.02
 TABLES = ("transitions", "emissions", "rates")
 
 
@@ -43,12 +43,17 @@ class _Worker:
     def run(self) -> None:
         self.send("started", None)
         sys.meta_path.insert(0, self._loader)
-        _seed()
+        setup.seed()
         entries = self._job["entries"]
         classes = {name: self._loader.load_class(path, name) for name, path in entries.items()}
         self.send("loaded", None)
         for packed in self._job["calls"]:
-            self._write(self._attempt(classes, packed))
+            began = time.process_time()
+            line = self._attempt(classes, packed)
+            # The grader's watch is coarse. It is there for calls that never get this far.
+            if (spent := time.process_time() - began) > NOTABLE_SECONDS:
+                self.send("spent", spent)
+            self._write(line)
 
     def _attempt(self, classes: dict[str, type | None], packed: bytes) -> str:
         class_name, method_name, model, arguments, draws = marshal.loads(packed)
@@ -86,7 +91,8 @@ def _call(
             kept = getattr(built, name, None)
             # The constructor may write out what the tables imply. A method may not touch them.
             as_built = pristine[name] if given[name] == pristine[name] else deepcopy(given[name])
-            given_tables.append((given[name], as_built))
+            if set(map(type, given[name].values())) == {dict}:  # reading a defaultdict adds to it
+                given_tables.append((given[name], as_built))
             watched.append((given[name], pristine[name]))
             if (
                 kept is not given[name]
@@ -100,8 +106,8 @@ def _call(
     if "other" in arguments:
         arguments["other"] = build(arguments["other"])
     if draws:
-        _seed()
-        rng = random.Random(SEED)
+        setup.seed()
+        rng = random.Random(setup.SEED)
         answer = [method(*arguments.values(), rng) for _ in range(draws)]
     else:
         answer = _apply(method, arguments)
@@ -143,29 +149,9 @@ def _plain(value: Any) -> Any:
     raise _NotDataError(f"a {type(value).__name__}")
 
 
-def _seed() -> None:
-    random.seed(SEED)
-    if "numpy.random" in sys.modules:
-        sys.modules["numpy.random"].seed(SEED)
-
-
-def _silence() -> None:
-    """Printing is harmless, so it must not use up the time limit either."""
-    real_print = builtins.print
-
-    def quiet_print(*values: Any, file: Any = None, **options: Any) -> None:
-        if file not in (None, sys.stdout, sys.stderr) or sys.stdout is not sys.__stdout__:
-            real_print(*values, file=file, **options)
-
-    builtins.print = quiet_print
-    warnings.simplefilter("ignore")
-    sys.argv = ["main.py"]
-    vars(builtins).update(exit=sys.exit, quit=sys.exit)  # an ordinary start would define these
-
-
 def work(job: dict[str, Any], output: BinaryIO) -> NoReturn:
     try:
-        _silence()
+        setup.silence()
         _Worker(job, output).run()
     except MemoryError:
         os.write(output.fileno(), b'["memory",null]\n')
