@@ -16,7 +16,7 @@ from statistics import median
 
 from tabulate import tabulate
 
-from benchmarks.classes import ASSIGNMENT, mistaken, right, write_class
+from benchmarks.classes import ASSIGNMENT, accidents, mistaken, right, write_class
 from benchmarks.timing import GRADER, Cost, fastest, timed
 from grader.assignment.assignment import load_assignment
 from grader.cases.bank import CaseBank
@@ -57,6 +57,7 @@ def main(students: int = 500) -> None:
         hundred = grade(write_class(scratch / "hundred", 100, right()))
         large = grade(write_class(scratch / "large", 10 * students, right()))
         single = min(grade(work / "s0000") for _ in range(5))
+        looping = grade(write_class(scratch / "loop", 1, accidents()))
         timed([*GRADER, "handout", ASSIGNMENT, "--out", scratch / "home"])
         write_class(scratch / "home", 1, right())
         for file in (scratch / "home" / "s0000").iterdir():
@@ -76,6 +77,7 @@ def main(students: int = 500) -> None:
         (f"Memory for {10 * students}", f"{large.megabytes:.0f} MB", "1 GB"),
         ("100 submissions", f"{hundred.clock:.1f} s", "10 s"),
         ("One submission", f"{single.clock:.2f} s", "1 s"),
+        ("One, with an endless loop in a method", f"{looping.clock:.2f} s", ""),
         ("The self-check", f"{check.clock:.2f} s", "1 s"),
         ("grader --help", f"{fastest([*GRADER, '--help']).clock:.2f} s", "0.2 s"),
         ("grader list", f"{fastest([*GRADER, 'list']).clock:.2f} s", "0.2 s"),

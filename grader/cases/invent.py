@@ -13,7 +13,7 @@ from reference import MarkovChain
 
 Names = str | list[str]
 
-_LONGEST_STAY = 40  # on average
+_LONGEST_STAY = 50  # on average
 _SHARPNESS = 5
 _TRIES = 30
 
@@ -45,7 +45,8 @@ class Inventor:
             row = first if state is None else model.transitions[state]
             weights = {to: row[to] for to in self.states if to in allowed and row.get(to)}
             away = sum(chance for to, chance in weights.items() if to != state)
-            if state in weights and 0 < away < leaving:
+            # Sticky states all last about as long: enough to show, and not for ever.
+            if state in weights and leaving and 0 < away < weights[state]:
                 weights[state] = away * (1 - leaving) / leaving
             return list(weights), list(accumulate(weights.values()))
 

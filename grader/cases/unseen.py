@@ -119,8 +119,10 @@ def _row(
     steepness: float = 2,
     favourite: str | None = None,
 ) -> dict[str, float]:
-    """Uneven hundredths that sum to 1. `gap` is 0 if the shape has zeros. A state's own
-    `favourite` symbol is its likeliest, so that best paths have a reason to switch."""
+    """Uneven hundredths that sum to 1. `gap` is 0 if the shape has zeros.
+
+    A state's `favourite` symbol is its likeliest, so that best paths have a reason to switch.
+    """
     if not (shape.written_zeros or shape.missing_keys):
         gap = None
     present = [key for key in keys if key != gap]

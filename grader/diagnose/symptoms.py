@@ -106,7 +106,7 @@ def _looks_underflowed(case: Case, outcome: Outcome, expected: Expected) -> bool
     if outcome.accident is not None:
         return outcome.error in _ERRORS_FROM_ZEROS
     if isinstance(expected, BestPath):
-        return _is_stuck(expected.read(answer), len(expected.value))
+        return _is_stuck(expected.read(answer), case)
     if isinstance(expected, Number) and is_number(answer):
         # A product may also lose digits, or stick at the smallest float.
         lossy = case.underflow == "maybe" and "log_odds" in case.call.task
@@ -116,12 +116,13 @@ def _looks_underflowed(case: Case, outcome: Outcome, expected: Expected) -> bool
     return isinstance(answer, dict)
 
 
-def _is_stuck(path: list[str] | None, length: int) -> bool:
+def _is_stuck(path: list[str] | None, case: Case) -> bool:
     """Once every score is 0.0, code finds no path at all, or the same state from there on."""
     if path is None or len(path) <= 2 or "" in path:
         return True
     ends = path[1:_STUCK], path[-_STUCK:-1]  # the path may be reversed as well
-    return abs(len(path) - length) <= 1 and any(len(set(end)) == 1 for end in ends)
+    stuck = case.underflow == "maybe" or any(len(set(end)) == 1 for end in ends)
+    return stuck and abs(len(path) - case.call.length) <= 1
 
 
 def _underflows_wherever_it_must(verdicts: Sequence[Verdict], own: Sequence[Verdict]) -> bool:
@@ -131,10 +132,12 @@ def _underflows_wherever_it_must(verdicts: Sequence[Verdict], own: Sequence[Verd
     return failures >= min(2, len(exposed)) and all(verdict.objection for verdict in surely)
 
 
-def _spares_most_paths(verdicts: Sequence[Verdict], own: Sequence[Verdict]) -> bool:
-    """Any slip can give a forbidden path. A floor does so only where that gains a great deal."""
+def _shows_on_a_long_path(verdicts: Sequence[Verdict], own: Sequence[Verdict]) -> bool:
+    """Any slip can give a forbidden path. A floor does so seldom, and most of all on long ones."""
+    if not isinstance(own[0].case.expected, BestPath):
+        return True
     exposed = sum(_has_zeros(verdict.case) for verdict in verdicts)
-    return not isinstance(own[0].case.expected, BestPath) or len(own) <= max(exposed // 4, 1)
+    return any(_is_long(verdict.case) for verdict in own) and len(own) <= max(exposed // 4, 1)
 
 
 def _looks_floored(case: Case, outcome: Outcome, expected: Expected) -> bool:
@@ -252,7 +255,7 @@ SYMPTOMS = {
         lambda case: case.underflow != "never", _looks_underflowed, _underflows_wherever_it_must
     ),
     "log-zero": Symptom(_has_zeros, _is_log_of_zero),
-    "finite-floor": Symptom(_has_zeros, _looks_floored, _spares_most_paths),
+    "finite-floor": Symptom(_has_zeros, _looks_floored, _shows_on_a_long_path),
     "missing-key": Symptom(_leaves_out_keys, _is_unknown_key),
     "no-start-row": Symptom(_lacks_start_row, _is_unknown_start),
     "length-one": Symptom(has_one_symbol, _ran),

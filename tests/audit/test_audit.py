@@ -20,7 +20,8 @@ def test_a_mistake_that_slips_through_fails_the_audit_with_advice(tmp_path):
     result = command("audit", tmp_path)
     said = " ".join(result.output.split())
     assert result.exit_code == 1
-    assert "1200 or more: underflow in MarkovChain.log_probability loses no points" in said
+    assert "Give the task's groups a length of 1200 or more: " in said
+    assert "underflow in MarkovChain.log_probability loses no points" in said
 
 
 def test_a_new_assignment_has_a_fresh_seed_and_all_its_settings_written_out(tmp_path):

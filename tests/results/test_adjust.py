@@ -57,7 +57,7 @@ def test_a_task_override_comes_before_the_penalty_and_a_total_after(decide):
     assert scores(decide("late,HMM.viterbi,50,\nlate,Total,65,"))["late"] == 65
 
 
-@pytest.mark.parametrize("name", ["007", "7", "A@example.org", "student  a", "A, Student"])
+@pytest.mark.parametrize("name", ["007", "7", "A@example.org", "student  a", "A Student"])
 def test_each_way_to_name_a_student(decide, name):
     assert scores(decide(f"{name},,12.5,"))["007"] == 12.5
 

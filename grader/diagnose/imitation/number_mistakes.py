@@ -59,7 +59,7 @@ MISTAKES = [
         "A product of some hundreds of probabilities is too small for a float and becomes 0.0. "
         "Taking the logarithm at the end is too late: work with logarithms all the way.",
         [Variant(_IN_LOG_SPACE, settle=lambda m, log: log if log > _SMALLEST_LOG else -math.inf)],
-        "a group with a length of 1200 or more",
+        "a length of 1200 or more",
     ),
     Mistake(
         "log-zero",
