@@ -11,9 +11,10 @@ from typing import Any
 
 from grader.assignment.assignment import Assignment
 from grader.assignment.fasta import Record
-from grader.assignment.schema import MAX_LENGTH, GroupSettings
+from grader.assignment.schema import MAX_LENGTH, Example, GroupSettings
 from grader.cases import answers
 from grader.cases.checks import check_settings, check_tasks, constant_passes
+from grader.cases.invent import written
 from grader.cases.material import Given, Material, fit_records
 from grader.cases.methods import METHODS
 from grader.errors import InputError
@@ -57,6 +58,7 @@ class CaseBank:
             unseen_models=6 if length <= 20 else 2,
             end_states=any(group.end_states for group in groups),
             lengths=[length],
+            examples=self._single_symbols() if length == 1 else [],
             impossible=length <= 8,
             ar1=[model for group in public for model in group.ar1],
             rates=[rates for group in public for rates in group.rates],
@@ -79,6 +81,17 @@ class CaseBank:
                 expected = METHODS[call.task].expect(call)
                 cases.append(Case(call, expected, answers.underflow(call, expected)))
         return cases
+
+    def _single_symbols(self) -> list[Example]:
+        """All of them, so that an example uses a model that students know wherever it can."""
+        alphabets = {
+            name: self.assignment.models[name].build().alphabet for name in self._public_models
+        }
+        return [
+            Example(model=name, sequence=written([symbol], alphabet))
+            for name, alphabet in alphabets.items()
+            for symbol in alphabet[:6]
+        ]
 
     def _own_case(self, call: Call, kind: str, answer: Any) -> Case:
         expected = answers.KINDS[kind](answer)
@@ -125,15 +138,15 @@ class CaseBank:
         """The group's points are still its weight."""
         settings = self._settings.groups[name]
         own = self._settings.tasks[task]
-        written = [
+        given = [
             Call(task, own.model if case.model is None else case.model, case.arguments, "model")
             for case in own.cases.get(name, [])
         ]
         if settings.hidden and not secrets:
-            settings, written = self._without_secrets(settings), []
+            settings, given = self._without_secrets(settings), []
         for attempt in range(REDRAWS):
             material = self._material(task, settings, f"{seed}/{name}/{attempt}")
-            cases = self.cases([*written, *self._calls(task, material)])
+            cases = self.cases([*given, *self._calls(task, material)])
             group = Group(
                 name, settings.title or name, settings.hidden, settings.weight, tuple(cases)
             )
