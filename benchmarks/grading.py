@@ -63,14 +63,15 @@ def main(students: int = 500) -> None:
         for file in (scratch / "home" / "s0000").iterdir():
             file.replace(scratch / "home" / file.name)
         check = fastest([sys.executable, "-m", "pytest"], scratch / "home")
-    overhead = ours.cpu / students - own
+    # The peers ran one at a time too: beside another busy core, the same work takes more CPU.
+    overhead = one_core.cpu / students - own
     rows = [
         ("A submission's own work", f"{own * 1000:.0f} ms", ""),
         ("Overhead per submission: pytest", f"{(pytest - own) * 1000:.0f} ms", ""),
         ("Overhead per submission: gradescope-utils", f"{(gradescope - own) * 1000:.0f} ms", ""),
         ("Overhead per submission: ours", f"{overhead * 1000:.0f} ms", ""),
         ("Ours against gradescope-utils", f"{overhead / (gradescope - own):.2f}", "0.5; aim 0.25"),
-        (f"CPU for {students} against their own work", f"{ours.cpu / students / own:.2f}", "1.25"),
+        (f"CPU for {students} against their own work", f"{1 + overhead / own:.2f}", "1.25"),
         ("Half with mistakes against all right", f"{half.clock / ours.clock:.2f}", "2"),
         ("Two cores against one", f"{one_core.clock / ours.clock:.2f}", "at least 1.8"),
         (f"{10 * students} against {students}", f"{large.clock / ours.clock:.2f}", "10.5"),

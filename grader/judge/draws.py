@@ -108,7 +108,8 @@ class ChainDraws(Draws):
         before = chain.from_iterable(map(itemgetter(slice(-1)), paths))
         after = chain.from_iterable(map(itemgetter(slice(1, None)), paths))
         counts = _count(repeat(FIRST), map(itemgetter(0), paths))
-        return _implausible(counts + _count(before, after), self.steps, "after {}")
+        counts.update(_count(before, after))
+        return _implausible(counts, self.steps, "after {}")
 
 
 @dataclass(frozen=True)

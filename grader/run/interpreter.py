@@ -95,5 +95,6 @@ def environment() -> dict[str, str]:
         **{name: os.environ[name] for name in needed if name in os.environ},
         **dict.fromkeys(single, "1"),
         "VECLIB_MAXIMUM_THREADS": "1",
+        "MALLOC_TRIM_THRESHOLD_": "8000000",  # memory handed back would soon be faulted in again
         "PYTHONHASHSEED": "0",
     }

@@ -16,7 +16,7 @@ CODE_ENDINGS = (".py", ".py.txt", ".ipynb")
 _COPY_MARK = re.compile(r"( ?\(\d+\)|-\d+|-[0-9a-f-]{36})+$")
 _CELL_MAGIC = re.compile(r"\s*%%(?!time|capture|writefile|file|prun)")
 _RUN_MAGIC = re.compile(r"(?m)^%run +(?:-\w +)*(?:\./)?(\w+)\S*$")
-_IMPORT_FROM_FOLDER = re.compile(r"\b(?:from|import) +([\w.]+?)(?:\.| +import +)(\w+)\b(?!\.)")
+_IMPORT_FROM_FOLDER = re.compile(r"\n *(?:from|import) +([\w.]+?)(?:\.| +import +)(\w+)\b(?!\.)")
 _DOCSTRING_OR_COMMENT = re.compile(r'(?s)""".*?"""|#[^\n]*')
 _STUB = r"[^()]*\)[^:\n]*:\s*(raise NotImplementedError|pass\b|\.\.\.)"
 
@@ -97,7 +97,7 @@ def _with_import_names(sources: Sources, entries: dict[str, str], code: str) -> 
     by_file = {PurePosixPath(path).name: cells for path, cells in named.items()}
     in_folders = {
         f"{folder.strip('.').replace('.', '/')}/{name}.py": by_file[f"{name}.py"]
-        for folder, name in _IMPORT_FROM_FOLDER.findall(code)
+        for folder, name in _IMPORT_FROM_FOLDER.findall(f"\n{code}")
         if f"{name}.py" in by_file and folder.strip(".") and f"{folder}.py" not in by_file
     }
     return {**in_folders, **sources, **named, **{path: sources[path] for path in entries.values()}}
@@ -109,14 +109,14 @@ def _filled_in(wanted: WantedClass, code: str) -> list[str]:
 
 def _written(wanted: WantedClass, code: str) -> int:
     """How many of the graded methods the file's class seems to have."""
-    classes = re.findall(rf"(?ms)^[ \t]*class +{wanted.name}\b(.*?)(?=^class |\Z)", code)
+    classes = re.findall(rf"class +{wanted.name}\b(.*(?:\n(?!class ).*)*)", code)
     if not classes:
         borrowed = re.search(rf"(?m)import (.*\b{wanted.name}\b|\*)|^{wanted.name} *=", code)
         return len(wanted.methods) if borrowed else 0
     body = "\n".join(classes)
     # A method may also be inherited, or be filled in from outside, as is common in a notebook.
     inherited = [name for name in wanted.methods if body[:1] == "(" and f"def {name}(" not in body]
-    assigned = re.findall(rf"(?m)^{wanted.name}\.(\w+) *=", code)
+    assigned = re.findall(rf"\n{wanted.name}\.(\w+) *=", code)
     return len({*_filled_in(wanted, body), *inherited, *assigned} & set(wanted.methods))
 
 

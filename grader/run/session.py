@@ -8,6 +8,7 @@ import signal
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -27,7 +28,8 @@ SECOND_CHANCE = 0.25
 
 _SIGKILL = 9
 _decode = json.JSONDecoder().raw_decode
-_packed: WeakKeyDictionary[Call, bytes] = WeakKeyDictionary()
+_Packed = tuple[str, str, list[bytes], bytes, int]
+_packed: WeakKeyDictionary[Call, _Packed] = WeakKeyDictionary()
 
 Launch = Callable[[bytes], Process]
 
@@ -180,12 +182,28 @@ class _Reader:
                 self._lines.extend(map(bytes, lines))
 
 
-def _pack(call: Call) -> bytes:
-    if call not in _packed:
-        plain = [call.class_name, call.method_name, call.model, call.arguments, call.draws]
-        # The round trip keeps rows that are one object here from being one object there.
-        _packed[call] = marshal.dumps(json.loads(json.dumps(plain)))
-    return _packed[call]
+def _pack(call: Call) -> _Packed:
+    packed = _packed.get(call)
+    if packed is None:
+        other = [call.arguments["other"]] if "other" in call.arguments else []
+        models = [] if call.model is None else [call.model, *other]
+        arguments = {**call.arguments, "other": None} if models[1:] else call.arguments
+        frozen = [_freeze(json.dumps(model)) for model in models]
+        packed = (
+            call.class_name,
+            call.method_name,
+            frozen,
+            _freeze(json.dumps(arguments)),
+            call.draws,
+        )
+        _packed[call] = packed
+    return packed
+
+
+@lru_cache(maxsize=256)
+def _freeze(text: str) -> bytes:
+    """By way of JSON, so that no two rows are one object. A job holds equal models only once."""
+    return marshal.dumps(json.loads(text))
 
 
 def _read_outcome(content: Any) -> Outcome:

@@ -32,6 +32,7 @@ def main(settings: dict[str, Any]) -> None:
     baseline = setup.address_space()
     confine.METHODS[settings["method"]](settings)
     setup.detach_standard_streams(null)
+    gc.set_threshold(50_000)
     gc.freeze()  # a collection in the child would otherwise copy every page
     control.sendall(NUMBER.pack(0))
 

@@ -10,8 +10,8 @@ import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
+from functools import cache
 from itertools import islice, starmap
-from operator import ne
 from typing import Any, BinaryIO, NoReturn
 
 from grader.run.child import setup
@@ -31,7 +31,9 @@ class _Worker:
         self._job = job
         self._output = output
         self._loader = Loader(job["sources"], job["skip"], self.send)
-        self._encode = json.JSONEncoder(default=_plain, separators=(",", ":")).encode
+        self._encode = json.JSONEncoder(
+            default=_plain, separators=(",", ":"), check_circular=False
+        ).encode
 
     def send(self, kind: str, content: Any) -> None:
         self._write(self._encode([kind, content]))
@@ -47,22 +49,23 @@ class _Worker:
         entries = self._job["entries"]
         classes = {name: self._loader.load_class(path, name) for name, path in entries.items()}
         self.send("loaded", None)
+        clock = time.process_time()
         for packed in self._job["calls"]:
-            began = time.process_time()
             line = self._attempt(classes, packed)
             # The grader's watch is coarse. It is there for calls that never get this far.
-            if (spent := time.process_time() - began) > NOTABLE_SECONDS:
-                self.send("spent", spent)
+            began, clock = clock, time.process_time()
+            if clock - began > NOTABLE_SECONDS:
+                self.send("spent", clock - began)
             self._write(line)
 
-    def _attempt(self, classes: dict[str, type | None], packed: bytes) -> str:
-        class_name, method_name, model, arguments, draws = marshal.loads(packed)
+    def _attempt(self, classes: dict[str, type | None], packed: Sequence[Any]) -> str:
+        class_name, method_name, models, arguments, draws = packed
         kind = classes.get(class_name)
         if kind is None or not hasattr(kind, method_name):
             what = f"class {class_name}" if kind is None else f"{class_name}.{method_name}"
             return self._encode(["outcome", {"accident": "ABSENT", "message": f"no {what}"}])
         try:
-            outcome = _call(kind, method_name, model, arguments, draws)
+            outcome = _call(kind, method_name, models, marshal.loads(arguments), draws)
         except MemoryError:
             raise
         except NotImplementedError:
@@ -78,46 +81,65 @@ class _Worker:
             return self._encode(["outcome", {"accident": "NOT_DATA", "message": message}])
 
 
+_pristine = cache(marshal.loads)
+
+
+class _Model:
+    """A student's model on fresh tables, which can tell whether those have been changed."""
+
+    def __init__(self, kind: Any, packed: bytes) -> None:
+        self._pristine, self._given = _pristine(packed), marshal.loads(packed)
+        self.built = _apply(kind, self._given)
+        # The constructor may write out what the tables imply, or keep tables of its own.
+        self._as_built = self._pristine if self._given == self._pristine else deepcopy(self._given)
+        self._own = [
+            (kept, self._pristine[name])
+            for name in TABLES
+            if name in self._given
+            and (kept := getattr(self.built, name, None)) is not self._given[name]
+            and type(kept) is dict
+            and not _changed(kept, self._pristine[name])
+        ]
+
+    def was_changed(self) -> bool:
+        if any(starmap(_changed, self._own)):
+            return True
+        if self._given == self._as_built == self._pristine:
+            return False
+        return any(map(self._is_spoiled, self._given.keys() & TABLES))
+
+    def _is_spoiled(self, name: str) -> bool:
+        table = self._given[name]
+        is_plain = set(map(type, table.values())) == {dict}  # reading a defaultdict adds to it
+        return (is_plain and table != self._as_built[name]) or _changed(table, self._pristine[name])
+
+
 def _call(
-    kind: Any, method_name: str, model: dict[str, Any] | None, arguments: dict[str, Any], draws: int
+    kind: Any,
+    method_name: str,
+    packed_models: Sequence[bytes],
+    arguments: dict[str, Any],
+    draws: int,
 ) -> dict[str, Any]:
-    given_tables: list[tuple[Any, Any]] = []
-    watched: list[tuple[Any, Any]] = []
-
-    def build(given: dict[str, Any]) -> Any:
-        pristine = marshal.loads(marshal.dumps(given))
-        built = _apply(kind, given)
-        for name in given.keys() & TABLES:
-            kept = getattr(built, name, None)
-            # The constructor may write out what the tables imply. A method may not touch them.
-            as_built = pristine[name] if given[name] == pristine[name] else deepcopy(given[name])
-            if set(map(type, given[name].values())) == {dict}:  # reading a defaultdict adds to it
-                given_tables.append((given[name], as_built))
-            watched.append((given[name], pristine[name]))
-            if (
-                kept is not given[name]
-                and type(kept) is dict
-                and not _changed(kept, pristine[name])
-            ):
-                watched.append((kept, pristine[name]))
-        return built
-
-    method = getattr(kind if model is None else build(model), method_name)
-    if "other" in arguments:
-        arguments["other"] = build(arguments["other"])
+    models = [_Model(kind, packed) for packed in packed_models]
+    method = getattr(models[0].built if models else kind, method_name)
+    if len(models) > 1:
+        arguments["other"] = models[1].built
     if draws:
         setup.seed()
-        rng = random.Random(setup.SEED)
-        answer = [method(*arguments.values(), rng) for _ in range(draws)]
+        given = (*arguments.values(), random.Random(setup.SEED))
+        answer = [method(*given) for _ in range(draws)]
     else:
         answer = _apply(method, arguments)
-    if any(starmap(ne, given_tables)) or any(starmap(_changed, watched)):
+    if any(map(_Model.was_changed, models)):
         return {"answer": answer, "accident": "CHANGED_MODEL"}
     return {"answer": answer}
 
 
 def _apply(function: Any, arguments: dict[str, Any]) -> Any:
     """Call by position where we can, since students rename parameters."""
+    if "start" not in arguments and "end" not in arguments:
+        return function(*arguments.values())
     named = {name: arguments[name] for name in ("start", "end") if name in arguments}
     return function(*(value for name, value in arguments.items() if name not in named), **named)
 
