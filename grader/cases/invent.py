@@ -15,7 +15,7 @@ Names = str | list[str]
 
 _LONGEST_STAY = 50  # on average
 _SHARPNESS = 5
-_TRIES = 30
+_TRIES = 60
 
 
 def written(names: Sequence[str], alphabet: Sequence[str]) -> Names:
@@ -81,10 +81,24 @@ class Inventor:
     def impossible(
         self, length: int, rng: Random, *, with_path: bool
     ) -> tuple[Names, list[str]] | None:
-        """A sequence and path of probability 0, if a few random tries find one."""
-        for _ in range(_TRIES if self.has_zeros() else 0):
-            sequence = written(rng.choices(self.alphabet, k=length), self.alphabet)
-            path = rng.choices(self.states, k=length)
+        """A sequence and path of probability 0, if a few random tries find one.
+
+        Code may stop at the first zero, so the first tries spoil one thing in a possible path:
+        its last step at an even length, and its last symbol at an odd one.
+        """
+        for attempt in range(_TRIES if self.has_zeros() else 0):
+            path = self.path(length, rng) if attempt < _TRIES / 2 else None
+            if path is None:
+                path, symbols = (
+                    rng.choices(self.states, k=length),
+                    rng.choices(self.alphabet, k=length),
+                )
+            elif length % 2:
+                symbols = [*self.emit(path, rng)[:-1], rng.choice(self.alphabet)]
+            else:
+                path[-1] = rng.choice(self.states)
+                symbols = list(self.emit(path, rng))
+            sequence = written(symbols, self.alphabet)
             if self.log_chance(sequence, path if with_path else None) == float("-inf"):
                 return sequence, path
         return None

@@ -77,6 +77,8 @@ class Session:
         return outcomes
 
     def _leave_out(self, place: str, stop: Outcome) -> None:
+        if ", line " not in place:
+            raise UngradableError(f"{place} could not even be parsed within the limits.")
         if place in self._skip or len(self._skip) == MOST_RUNAWAY_STATEMENTS:
             raise UngradableError(f"Its top-level code keeps running away, last at {place}.")
         self._skip.append(place)

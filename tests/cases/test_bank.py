@@ -114,3 +114,22 @@ def test_a_slip_names_the_file_the_key_and_the_cure(tmp_path, text, message):
     write_files(tmp_path, {"assignment.toml": f'format = 1\nbased_on = "markov_chains"\n{text}'})
     with pytest.raises(InputError, match=f"assignment.toml: .*{message}"):
         bank_of(tmp_path).graded()
+
+
+@pytest.mark.parametrize("cases", [CaseBank.graded, CaseBank.practice])
+def test_some_paths_meet_a_missing_key_before_any_other_zero(cases):
+    def first_zero(call):
+        model, path = call.model, call.arguments["path"]
+        for before, state, symbol in zip(
+            ["S", *path], path, call.arguments["sequence"], strict=False
+        ):
+            for table, row, key in [("transitions", before, state), ("emissions", state, symbol)]:
+                if row in model[table] and not model[table][row].get(key):
+                    return table, key in model[table][row]
+        return None
+
+    (task,) = (each for each in cases(bank_of("markov_hmm")) if each.name == "HMM.log_joint")
+    found = {first_zero(case.call) for case in task.cases}
+    assert found >= {
+        (table, written) for table in ("transitions", "emissions") for written in (0, 1)
+    }

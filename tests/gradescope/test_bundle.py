@@ -18,9 +18,9 @@ seed = 3
 [tasks]
 MarkovChain.probability = 10
 [groups.all]
-models = ["../shared/mine.toml", '{absolute}', "models/near.toml", "uniform"]
-fasta = ["../shared/reads.fa", "dna.fasta"]
-examples = [{{ model = "../shared/mine.toml", sequence = "ACGT" }}]
+models = ["../common/mine.toml", '{absolute}', "models/near.toml", "uniform"]
+fasta = ["../common/reads.fa", "dna.fasta"]
+examples = [{{ model = "../common/mine.toml", sequence = "ACGT" }}]
 [late]
 due = 2027-03-04 23:59:00
 timezone = "Europe/Paris"
@@ -52,11 +52,11 @@ def test_the_zip_holds_the_scripts_and_an_installed_product(tmp_path):
 
 def test_files_from_outside_the_folder_come_along_and_students_data_does_not(tmp_path):
     home = tmp_path / "home"
-    copies = {"shared/mine": "cpg_plus", "far/far": "cpg_minus", "own/models/near": "skewed"}
+    copies = {"common/mine": "cpg_plus", "far/far": "cpg_minus", "own/models/near": "skewed"}
     for name, model in copies.items():
         (home / name).parent.mkdir(parents=True)
         shutil.copy(ASSIGNMENTS / "models" / f"{model}.toml", home / f"{name}.toml")
-    (home / "shared" / "reads.fa").write_text(">r\nGATTACA\n")
+    (home / "common" / "reads.fa").write_text(">r\nGATTACA\n")
     (home / "own" / "roster.csv").write_text("id\ns01\n")
     (home / "own" / "assignment.toml").write_text(OWN.format(absolute=home / "far" / "far.toml"))
 

@@ -194,3 +194,8 @@ def test_a_line_that_slipped_out_of_its_method_is_a_syntax_error_there(examiner,
     student = graded(examiner, {"markov.py": text.replace("        slipped", f"{margin}slipped")})
     assert losses(student) == {"MarkovChain.probability": 25}
     assert "SyntaxError" in task_of(student, ".probability").groups[0].failure.reason
+
+
+def test_a_file_too_large_to_parse_needs_review(examiner):
+    student = graded(examiner, {"markov.py": RIGHT["markov.py"] + "x = [0, 1]\n" * 400_000})
+    assert student.attention == ("markov.py could not even be parsed within the limits.",)
