@@ -65,7 +65,7 @@ class CaseBank:
             times=[length / 4],
         )
         calls = self._calls(task, self._material(task, group, f"probe/{length}"))
-        unique = {repr((call.model, call.arguments)): call for call in calls}
+        unique = {call.inputs: call for call in calls}
         return sorted(self.cases(unique.values()), key=lambda case: is_unseen(case.call.model_name))
 
     def cases(self, calls: Iterable[Call]) -> list[Case]:

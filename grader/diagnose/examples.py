@@ -37,7 +37,7 @@ class Probes:
         self._longest = max(case.call.length for case in task.cases)
         self._rung = cache(self._build_rung)
         hidden = (case for group in task.groups if group.hidden for case in group.cases)
-        self._hidden = {_identity(case.call) for case in hidden if case.call.length <= 20}
+        self._hidden = {case.call.inputs for case in hidden if case.call.length <= 20}
 
     def for_mistake(self, mistake: str, explanation: Explanation) -> Search:
         suspect = explanation.suspect
@@ -61,8 +61,8 @@ class Probes:
         """For a failure that no probe shows: pieces of a case that failed, then the case itself.
         Of a hidden case only small pieces will do, and only if its model is no secret."""
         public = [case for group in self._task.groups if not group.hidden for case in group.cases]
-        for case in filter(set(failed).__contains__, public):
-            return Search(chain(self._pieces(case.call, case.call.length - 1), [case]))
+        if shown := next((case for case in public if case in failed), None):
+            return Search(chain(self._pieces(shown.call, shown.call.length - 1), [shown]))
         calls = [case.call for case in failed if self._bank.may_show(case.call)][:1]
         return Search(case for call in calls for case in self._pieces(call, call.length // 4))
 
@@ -73,9 +73,7 @@ class Probes:
         while size <= longest:
             starts = range(0, call.length - size + 1, max((call.length - size) // WINDOWS, 1))
             calls = [_cut(call, start, start + size) for start in starts]
-            yield from self._bank.cases(
-                each for each in calls if _identity(each) not in self._hidden
-            )
+            yield from self._bank.cases(each for each in calls if each.inputs not in self._hidden)
             size *= 2
 
     def _ladder(self) -> Iterator[Case]:
@@ -85,11 +83,7 @@ class Probes:
 
     def _build_rung(self, length: int) -> list[Case]:
         cases = self._bank.probes(self._task.name, length)
-        return [case for case in cases if _identity(case.call) not in self._hidden]
-
-
-def _identity(call: Call) -> str:
-    return repr((call.model, call.arguments))
+        return [case for case in cases if case.call.inputs not in self._hidden]
 
 
 def _cut(call: Call, start: int, stop: int) -> Call:

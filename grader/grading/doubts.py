@@ -15,8 +15,7 @@ def doubts(program: Program, notes: Sequence[str], tasks: Sequence[TaskResult]) 
     if notes and (failed := _failing_with(tasks, _UNDEFINED)):
         yield f"{failed} lacked a name or module, and the top level had a fault: {notes[0]}"
     if sys.version_info[:2] == (3, 12) and (failed := _failing_with(tasks, ["(RecursionError: "])):
-        texts = (text for cells in program.sources.values() for _, text in cells)
-        if any("setrecursionlimit" in text for text in texts):
+        if any("setrecursionlimit" in text for text in program.texts):
             yield f"{failed} recursed too deeply for Python 3.12. Other versions may allow it."
 
 

@@ -10,7 +10,7 @@ from grader.diagnose.matching import Suspect
 from grader.grading.examiner import Examiner
 from grader.handout.selfcheck import practice
 from grader.handout.selfcheck.practice import RIGHT, UNKNOWN, Practice, Predictions
-from grader.judge.case import Call, Case, Task
+from grader.judge.case import Case, Task
 from grader.judge.numbers import Table
 from grader.submissions.contents import MAX_KEPT_BYTES
 
@@ -36,7 +36,7 @@ def practice_tasks(examiner: Examiner) -> list[Task]:
         for group in task.groups:
             cases = drawn.get((task.name, group.name), ())
             # Where nothing is left to chance, as in a named chain's equilibrium, they coincide.
-            if kept := tuple(case for case in cases if _identity(case.call) not in hidden):
+            if kept := tuple(case for case in cases if case.call.inputs not in hidden):
                 groups.append(replace(group, cases=kept))
         tasks.append(replace(task, groups=tuple(groups)))
     return tasks
@@ -46,12 +46,8 @@ def _hidden_calls(task: Task) -> set[str]:
     """Those that only hidden groups make. A sampler's has no answer to give away."""
     calls: dict[bool, set[str]] = {True: set(), False: set()}
     for group in task.groups:
-        calls[group.hidden] |= {_identity(case.call) for case in group.cases if not case.call.draws}
+        calls[group.hidden] |= {case.call.inputs for case in group.cases if not case.call.draws}
     return calls[True] - calls[False]
-
-
-def _identity(call: Call) -> str:
-    return repr((call.model, call.arguments))
 
 
 def data_files(examiner: Examiner, tasks: Sequence[Task]) -> dict[str, bytes]:

@@ -33,6 +33,11 @@ class Call:
         return self.task.partition(".")[2]
 
     @property
+    def inputs(self) -> str:
+        """Its model and arguments as text, equal for calls that ask the same thing."""
+        return repr((self.model, self.arguments))
+
+    @property
     def sequences(self) -> list[Any]:
         """The sequences that it is given, under whichever argument."""
         if "sequence" in self.arguments:

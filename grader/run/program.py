@@ -32,6 +32,10 @@ class Program:
     # Classes that are not written, though their methods seem to be somewhere else.
     misplaced: tuple[str, ...] = ()
 
+    @property
+    def texts(self) -> list[str]:
+        return [text for cells in self.sources.values() for _, text in cells]
+
 
 @dataclass(frozen=True)
 class WantedClass:

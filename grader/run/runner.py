@@ -50,8 +50,7 @@ class Runner:
             }
 
     def session(self, program: Program, limits: Limits) -> Session:
-        texts = (text for cells in program.sources.values() for _, text in cells)
-        launch = partial(self._launch, interpreter.packages_named_in(texts))
+        launch = partial(self._launch, interpreter.packages_named_in(program.texts))
         return Session(program, limits, launch, self._meter)
 
     def close(self) -> None:

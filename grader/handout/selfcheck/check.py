@@ -47,8 +47,7 @@ def check(folder: Path, practice: Practice, names: Collection[str]) -> Check:
     """Check the named tasks, and those that they build on."""
     tasks = _with_bases(practice.tasks, set(names))
     program = program_of(read_work(folder, practice), practice)
-    texts = (text for cells in program.sources.values() for _, text in cells)
-    packages = interpreter.packages_named_in(texts)
+    packages = interpreter.packages_named_in(program.texts)
     launch = partial(SpawnedProcess, interpreter.command(f"{__package__}.guard", packages))
     session = Session(program, practice.limits, launch, _clock)
     outcomes = session.run([[c.call for c in g.cases] for task in tasks for g in task.groups])

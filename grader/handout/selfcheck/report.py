@@ -48,7 +48,7 @@ def _rank(verdict: Verdict, checked: Checked) -> tuple[int, ...]:
         or any(s.exposed(case) and s.looks_like(case, outcome, case.expected) for s in symptoms)
         or (MUTATES in explanation.mistakes and outcome.accident is Accident.CHANGED_MODEL)
     )
-    size = len(repr((case.call.model, case.call.arguments))) + 20 * case.call.length
+    size = len(case.call.inputs) + 20 * case.call.length
     # After the first call that is too slow, the others get only a share of their time.
     hurried = outcome.accident is Accident.TOO_SLOW and verdict is not checked.failed[0]
     return outcome.accident is Accident.NOT_RUN, not shows, hurried, size
