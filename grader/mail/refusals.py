@@ -5,7 +5,7 @@ import smtplib
 import socket
 import ssl
 
-_TOKEN = "Put an OAuth access token in GRADER_SMTP_TOKEN, as docs/mail.md explains."
+_TOKEN = "Put an OAuth access token in GRADER_SMTP_TOKEN, as docs/instructors.md explains."
 
 # Refusals of the account, whoever the message is for. They are told apart by their words, since
 # the codes are reused: 5.7.30 is about passwords at Microsoft, and about signatures at Google.
