@@ -22,7 +22,7 @@ _PORTS = {"starttls": 587, "tls": 465, "none": 25}
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 _CLOSING = 421
 
-_TOKEN = "Put an OAuth access token in GRADER_SMTP_TOKEN, as docs/mail.md explains."
+_TOKEN = "Put an OAuth access token in GRADER_SMTP_TOKEN, as docs/instructors.md explains."
 
 # Refusals of the account, whoever the message is for. They are told apart by their words, since
 # the codes are reused: 5.7.30 is about passwords at Microsoft, and about signatures at Google.
