@@ -16,7 +16,7 @@ from grader.assignment.assignment import python_files
 from grader.audit.trials import SOLUTIONS, Fault
 from grader.code.examiner import Examiner
 from grader.core.case import Call, Case, Outcome, Task, is_unseen
-from grader.core.locate.edits import Edit, edits
+from grader.core.locate.edits import Edit, Edits
 from grader.core.run.program import Program
 from grader.core.run.sources import read_sources
 from grader.topics.registry import METHODS
@@ -76,10 +76,9 @@ class Mutant:
             *[f"{call.length} among `lengths`"] * bool(call.length),
             *["`impossible = true`"] * (case.expected.value in (0, math.inf, -math.inf)),
         ]
-        change = f"moved to stand {edit.after}" if edit.kind == "move" else f"as `{edit.after}`"
         return Fault(
-            f"{self.file}, line {edit.line}, with `{edit.before}` {change}, gives wrong answers "
-            "and loses no points",
+            f"an edit of {self.file}, line {edit.line}, gives wrong answers and loses no points "
+            f"({edit.text.rstrip('.')})",
             f"Give a group of {call.task} {', '.join(wanted)}",
         )
 
@@ -100,7 +99,7 @@ class MutationTest:
         sorts: dict[object, list[Mutant]] = defaultdict(list)
         for files, users in (python_files(SOLUTIONS["dicts"]), ours), (assignment.solution, own):
             for file, function, running in _functions(files, users) if most else ():
-                for edit in edits(function):
+                for edit in Edits(function):
                     sorts[function, edit.kind].append(Mutant(files, file, edit, running))
         rng = Random(0)
         shuffled = [rng.sample(each, len(each)) for each in sorts.values()]

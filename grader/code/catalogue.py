@@ -15,6 +15,7 @@ class CaseCatalogue(Catalogue):
     """No probe is a hidden case of the tasks, nor of the `withheld` ones that they are cut from."""
 
     mistakes = MISTAKES
+    slip_credit = 0.5
 
     def __init__(
         self, bank: CaseBank, tasks: Sequence[Task], withheld: Sequence[Task] = ()

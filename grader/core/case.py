@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, Protocol
@@ -27,6 +27,8 @@ class Call:
     # What some of its arguments are: "model" (a constructor's arguments), "keyword" (passed by
     # name), "sequence", "path", "sequences", "pairs" (of a sequence and a path) or "length".
     roles: Mapping[str, str] = field(default_factory=dict)
+    # The edits to make first, the turns that the code's loops get, and what to report.
+    editing: tuple[Sequence[Any], int, str] | None = None
 
     @property
     def class_name(self) -> str:
@@ -92,6 +94,7 @@ class Outcome:
     message: str = ""
     traceback: str = ""
     doubt: str = ""  # why a failure may be the grader's doing; for the instructor alone
+    trace: Any = None  # what `Call.editing` asked for
 
     @property
     def objection(self) -> str:

@@ -7,15 +7,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Protocol
 
 from grader.core.case import Case, Task, Verdict
 from grader.core.diagnose.examples import Run, find_examples
 from grader.core.diagnose.explanations import Explanation, Mistake, corroborated
+from grader.core.locate.fault import Editable, find_fault
+from grader.core.locate.tables import TableReading
 from grader.core.report.failure import example
 from grader.core.report.findings import task_result
 from grader.core.report.marks import Candidate, TaskResult
 from grader.core.score.points import Scored
+from grader.core.score.slips import recoverable
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Attempt:
     module: str | None = None  # for an example to import from
     files_hash: str = ""
     run: Run | None = None  # makes more calls, in processes that hold no hidden case
+    code: Editable | None = None
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,7 @@ class Catalogue(Protocol):
     """What is known of the tasks besides their right answers."""
 
     mistakes: Mapping[str, Mistake]
+    slip_credit: float = 0.0  # the share that a slip earns of what mending it recovers
 
     def explain(self, task: Task, verdicts: Sequence[Verdict]) -> Explanation: ...
 
@@ -60,6 +66,9 @@ class Catalogue(Protocol):
 
     def working(self, verdict: Verdict) -> tuple[str, ...]:
         return ()
+
+    def read_table(self, task: Task, attempt: Attempt) -> TableReading | None:
+        return None
 
 
 @dataclass(frozen=True)
@@ -107,5 +116,36 @@ def _results(attempt: Attempt, catalogue: Catalogue, with_examples: bool) -> tup
         }
         explanation = found.get(scored.task.name, Explanation())
         result = task_result(scored, explanation, catalogue.mistakes, shown)
+        if with_examples and scored.lost and scored.task.name in found:
+            own = [verdict for (task, _), verdict in examples.items() if task == result.name]
+            result = _located(result, scored, attempt, catalogue, explanation, own)
         results.append(replace(result, files_hash=attempt.files_hash))
     return tuple(results)
+
+
+def _located(
+    result: TaskResult,
+    scored: Scored,
+    attempt: Attempt,
+    catalogue: Catalogue,
+    explanation: Explanation,
+    examples: Sequence[Verdict],
+) -> TaskResult:
+    """With the lines of its fault, and the credit for a slip."""
+    task = scored.task
+    if attempt.code is None or not attempt.code.is_begun(scored):
+        return result
+    table = None if scored.failing_bases else catalogue.read_table(task, attempt)
+    fault = find_fault(scored, attempt.code, examples, table)
+    explain = partial(catalogue.explain, task)
+    points = recoverable(scored, explanation, fault.mends, catalogue.mistakes, explain)
+    credit = round(points * catalogue.slip_credit, 6)
+    earned = round(result.earned + credit, 6)
+    return replace(
+        result,
+        score=earned,
+        earned=earned,
+        slip_credit=credit,
+        lines=fault.lines,
+        location=fault.location,
+    )

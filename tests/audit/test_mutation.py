@@ -11,12 +11,8 @@ groups.only = { models = ["skewed", "uniform"], lengths = [3, 5] }
 
 def fate_of(examiner, function, before, after):
     test = MutationTest(examiner)
-    wanted = function, before, after
-    found = (
-        m
-        for m in test.mutants(10_000)
-        if (m.edit.function.name, m.edit.before, m.edit.after) == wanted
-    )
+    wanted = function, f"Change `{before}` to `{after}`."
+    found = (m for m in test.mutants(10_000) if (m.edit.function.name, m.edit.text) == wanted)
     return test.fate(min(found, key=lambda mutant: mutant.edit.line))
 
 
@@ -27,7 +23,8 @@ def test_a_survivor_is_reported_with_its_line_its_edit_and_a_cure_that_works(run
 
     verdict, fault = fate(WEAK)
     assert verdict is Fate.SURVIVED
-    assert fault.problem.startswith("markov.py, line 47, with `0.0` as `1`,")
+    assert fault.problem.startswith("an edit of markov.py, line 47,")
+    assert "`0.0` to `1`" in fault.problem
     assert "`unseen_models = 6`, 2 among `lengths`, `impossible = true`" in fault.cure
     cured = WEAK.replace("[3, 5]", "[2, 3, 5], unseen_models = 6, impossible = true")
     assert fate(cured) == (Fate.KILLED, None)

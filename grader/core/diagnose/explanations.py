@@ -24,6 +24,8 @@ class Mistake:
     hint: str
     # What an assignment needs in order to catch it.
     caught_by: str = "more `unseen_models` and `lengths` from 4 to 20"
+    # A slip earns credit; a misconception earns none, even where one edit mends it.
+    is_slip: bool = False
 
 
 class Hypothesis(Protocol):

@@ -33,7 +33,7 @@ MOST_NOTES = 20
 # Their absence is an error: the self-check tells how to install the first three.
 _NO_STAND_IN = ("numpy", "scipy", "Bio", "grader", "reference")
 # Unevaluated annotations cannot fail, whatever the student forgot to import.
-_FLAGS = __future__.annotations.compiler_flag
+FLAGS = __future__.annotations.compiler_flag
 
 
 class Loader:
@@ -48,13 +48,14 @@ class Loader:
         self._bindings: dict[str, Bindings] = {}
         self._written: list[str] = []  # the files that notebooks wrote
         self._lost: dict[str, str] = {}  # why a top-level statement did not bind each name
-        self._statements: list[tuple[str, ast.stmt]] = []
+        self.statements: list[tuple[str, ast.stmt]] = []
+        self.unparsed: dict[str, syntax.Unparsed] = {}  # by label
         self._is_guarded = cache(self._handles_import_error)
         self._notes: set[str] = set()
         self._place = ""
         self.doubt = ""  # why the call under way may fail through no fault of the student's
         shell = Shell(self)
-        self._builtins = vars(builtins) | {
+        self.builtins = vars(builtins) | {
             "__import__": self._import,
             "open": self._open,
             "get_ipython": lambda: shell,
@@ -131,11 +132,11 @@ class Loader:
             self._fill(path, vars(self.modules.loaded[path]))
 
     def _fill(self, path: str, names: dict[str, Any]) -> None:
-        names["__builtins__"] = self._builtins
+        names["__builtins__"] = self.builtins
         bindings = self._bindings[names["__name__"]] = Bindings(names, self._job["graded"])
-        began = len(self._statements)
+        began = len(self.statements)
         self.run_cells(path, names)
-        for label, guard in self._statements[began:]:
+        for label, guard in self.statements[began:]:
             for statement in statements.under_main_guard(guard):
                 if statements.bound_names(statement) & (bindings.needed - names.keys()):
                     self._run_statement(statement, names, label)
@@ -156,8 +157,11 @@ class Loader:
         # What never ran at home must not replace what did: a broken cell, or what follows an exit.
         is_broken = python is not text and syntax.problem(python)
         kept = self._written_names(names) if is_broken and not is_newer_syntax(python) else set()
-        for whole in syntax.parse("\n" * (first - 1) + python, partial(self._note, label)):
-            self._statements.append((label, whole))
+        unparsed = self.unparsed.setdefault(label, {})
+        for whole in syntax.parse(
+            "\n" * (first - 1) + python, partial(self._note, label), unparsed
+        ):
+            self.statements.append((label, whole))
             for statement in statements.steps(whole, names):
                 if getattr(statement, "name", None) in kept:
                     continue
@@ -189,7 +193,7 @@ class Loader:
             self._lose(statement, f"{place} was left out, and the methods need it")
             return None
         try:
-            code = compile(ast.Module([statement], []), label, "exec", _FLAGS)
+            code = compile(ast.Module([statement], []), label, "exec", FLAGS)
             exec(code, names)
         except MemoryError:
             raise
@@ -229,7 +233,7 @@ class Loader:
 
     def _import_module(self, name: str, package: str | None = None) -> Any:
         names = sys._getframe(1).f_globals
-        if names.get("__builtins__") is self._builtins:
+        if names.get("__builtins__") is self.builtins:
             return self._import(name, names, fromlist=["__name__"])
         return self._real_import_module(name, package)
 
@@ -245,7 +249,7 @@ class Loader:
     def _missing(self, library: str) -> StandIn:
         if library not in DECORATION:
             frame: Any = sys._getframe()
-            while frame.f_back and frame.f_builtins is not self._builtins:
+            while frame.f_back and frame.f_builtins is not self.builtins:
                 frame = frame.f_back
             place = frame.f_code.co_filename, frame.f_lineno
             if library in _NO_STAND_IN or self._is_guarded(*place):
@@ -254,7 +258,7 @@ class Loader:
         return StandIn(library, self._use)
 
     def _handles_import_error(self, label: str, line: int) -> bool:
-        return any(known == label and statements.guards(s, line) for known, s in self._statements)
+        return any(known == label and statements.guards(s, line) for known, s in self.statements)
 
     def _use(self, doubt: str) -> None:
         if not self.doubt:

@@ -28,14 +28,16 @@ MOST_REPAIRS = 200  # in one class, and the most places where one function may e
 _ERRORS = (SyntaxError, ValueError, RecursionError)
 
 Report = Callable[[int, str], None]  # the line number, and what is wrong there
+# By the line of its header, a function that does not parse: its lines, and which has the error.
+Unparsed = dict[int, tuple[list[str], int]]
 
 
-def parse(text: str, report: Report) -> Iterator[ast.stmt]:
+def parse(text: str, report: Report, unparsed: Unparsed) -> Iterator[ast.stmt]:
     """The file's top-level statements. A function that does not parse raises when it is called."""
     try:
         return iter(ast.parse(text).body)
     except _ERRORS:
-        return _repaired(text.split("\n"), report)
+        return _repaired(text.split("\n"), report, unparsed)
 
 
 def problem(text: str) -> tuple[int, str] | None:
@@ -71,9 +73,9 @@ def _error(lines: list[str]) -> tuple[int, str] | None:
     return problem("\n".join(lines))
 
 
-def _repaired(lines: list[str], report: Report) -> Iterator[ast.stmt]:
+def _repaired(lines: list[str], report: Report, unparsed: Unparsed) -> Iterator[ast.stmt]:
     """Each statement is parsed by itself, so that pasted output costs time only by its length."""
-    _stub_broken_functions(lines, report)
+    _stub_broken_functions(lines, report, unparsed)
     for top, bottom in statement_spans(lines, across_lines=True):
         spans = [(top, bottom)]
         if bottom > top + 1 and _error(lines[top:bottom]) and not CLASS.match(lines[top]):
@@ -105,7 +107,7 @@ def _statement(lines: list[str], offset: int, report: Report) -> list[ast.stmt]:
     return []
 
 
-def _stub_broken_functions(lines: list[str], report: Report) -> None:
+def _stub_broken_functions(lines: list[str], report: Report, unparsed: Unparsed) -> None:
     slipped = dict(slipped_methods(lines))
     for header, usual in slipped.items():
         for number in range(with_decorators(lines, header), header + 1):
@@ -135,5 +137,6 @@ def _stub_broken_functions(lines: list[str], report: Report) -> None:
         report(line, message)
         name = FUNCTION.findall(lines[first])[0]
         end = stop if method_follows else ends[0]
+        unparsed[first + 1] = lines[first:end], line - first - 1
         lines[first:end] = [""] * (end - first)
         lines[first] = own + _stub(name, f"line {line}: {message.partition(': ')[2]}")

@@ -56,6 +56,49 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Line:
+    file: str
+    line: int  # within its cell, in a notebook
+    cell: int | None = None
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Some of a student's own code, around the lines that are marked."""
+
+    place: str  # "hmm.py", or "work.ipynb, cell 3"
+    first_line: int
+    code: tuple[str, ...]
+    marked: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class TableComparison:
+    """The numbers that a student's code worked out on a small model, beside the right ones."""
+
+    summary: str  # where the first wrong cell is, or that the fault is after the table
+    title: str
+    call: str  # lines to paste, which make the model and the call
+    columns: tuple[str, ...]
+    rows: tuple[str, ...]
+    right: tuple[tuple[str, ...], ...]
+    actual: tuple[tuple[str, ...], ...]  # "" for a cell that could not be told
+    wrong_cell: tuple[int, int] | None = None  # its row and column, from 0
+    factors: tuple[str, ...] = ()  # of that cell, the right ones and the student's
+
+
+@dataclass(frozen=True)
+class Location:
+    """Where a task's fault is, in words and pictures."""
+
+    cause: str  # what is wrong at the first of the lines, without the cure
+    excerpts: tuple[Excerpt, ...] = ()
+    table: TableComparison | None = None
+    # The edits that mend it. For the final report and the instructor alone.
+    edits: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class TaskResult:
     name: str
     # `score` is `earned` unless the instructor overrode it.
@@ -73,6 +116,11 @@ class TaskResult:
     files_hash: str = ""
     # Failing tasks that it builds on, where no right answers could be lent for them.
     waits_for: tuple[str, ...] = ()
+    # Where the fault is, likeliest first.
+    lines: tuple[Line, ...] = ()
+    location: Location | None = None
+    # The part of `earned` that is no group's: a share of what mending one slip recovers.
+    slip_credit: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ STALL_SECONDS = 600  # without the CPU and without sleeping: the machine's fault
 
 _MEMORY_PER_STEP = 300
 _ANSWER_BYTES, _ANSWER_BYTES_PER_STEP = 200_000, 100
+_TRACE_BYTES = 3_000_000
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,9 @@ class Limits:
         return (self.memory_mb << 20) + _MEMORY_PER_STEP * work
 
     @staticmethod
-    def answer_bytes(work: int) -> int:
-        return _ANSWER_BYTES + _ANSWER_BYTES_PER_STEP * work
+    def answer_bytes(call: Call) -> int:
+        reports = bool(call.editing and call.editing[2])
+        return _ANSWER_BYTES + _ANSWER_BYTES_PER_STEP * call.work + _TRACE_BYTES * reports
 
 
 @dataclass(frozen=True)

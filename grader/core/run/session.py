@@ -31,8 +31,8 @@ SECOND_CHANCE = 0.25
 _SIGKILL = 9
 _PAST_TOTAL = "the submission as a whole ran past its time limit"
 _LONGEST_LOADING_MESSAGE = 40 << 20  # a cell of the largest submission, as JSON
-# The task, its models, its arguments, which of these are models and keywords, and the draws.
-_Packed = tuple[str, list[bytes], bytes, list[str], list[str], int]
+# The task, its models, its arguments, which of these are models and keywords, the draws, the edits.
+_Packed = tuple[str, list[bytes], bytes, list[str], list[str], int, Any]
 _packed: WeakKeyDictionary[Call, _Packed] = WeakKeyDictionary()
 
 
@@ -186,7 +186,7 @@ class Session:
             share = SECOND_CHANCE if (call.task, bool(loan)) in self._ran_away else 1
             allowance = Allowance(self._limits.seconds(call) * share)
             while call not in outcomes:
-                kind, content = reader.receive(Limits.answer_bytes(call.work), allowance)
+                kind, content = reader.receive(Limits.answer_bytes(call), allowance)
                 if kind == "outcome":
                     outcomes[call] = _read_outcome(content, reader.doubt)
                     pending.popleft()
@@ -223,6 +223,7 @@ def _pack(call: Call) -> _Packed:
             others,
             [name for name, role in call.roles.items() if role == "keyword"],
             call.draws,
+            call.editing,
         )
     return _packed[call]
 
@@ -236,12 +237,13 @@ def _freeze(text: str) -> bytes:
 def _read_outcome(content: Any, doubt: str) -> Outcome:
     try:
         if "accident" not in content:
-            return Outcome(content["answer"], doubt=doubt)
+            return Outcome(content["answer"], doubt=doubt, trace=content.get("trace"))
         error, message, traceback, own = (
             clean(content.get(name, "")) for name in ("error", "message", "traceback", "doubt")
         )
-        accident = Accident[content["accident"]]
-        return Outcome(content.get("answer"), accident, error, message, traceback, doubt or own)
+        answer, accident = content.get("answer"), Accident[content["accident"]]
+        trace = content.get("trace")
+        return Outcome(answer, accident, error, message, traceback, doubt or own, trace)
     except (KeyError, TypeError, AttributeError):
         raise StopError(Accident.CRASH) from None
 

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from grader.core.case import Task
+from grader.core.diagnose.examples import Run
 from grader.core.evaluate import Attempt, Reading
+from grader.core.locate.fault import Editable
 from grader.core.run.limits import Limits
 from grader.core.run.program import Program, WantedClass
 from grader.core.run.session import Session
@@ -58,7 +60,14 @@ class Code:
     def _attempt(self, trial: Trial) -> Attempt:
         run = partial(trial.session.run, total=self.limits.total(0))
         file = trial.file if trial.found else ""
-        return Attempt(trial.scored, file, trial.module, trial.files_hash, run)
+        code = Editable(trial.session.program, trial.session.survey, partial(self._rerun, trial))
+        return Attempt(trial.scored, file, trial.module, trial.files_hash, run, code)
+
+    def _rerun(self, trial: Trial, lent_to: Task | None) -> Run:
+        """Each gets the whole time, so that one task's search cannot cost another its credit."""
+        loan = self.lender(lent_to) if lent_to and self.lender else None
+        work = sum(case.call.work for each in trial.scored for case in each.task.cases)
+        return partial(trial.session.run, total=self.limits.total(work), loan=loan)
 
     def _remarks(self, best: Sequence[Trial]) -> Iterator[str]:
         if absent := [each.wanted.name for each in best if not each.found]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from grader.core.case import Case, Task, Verdict
 from grader.core.diagnose.explanations import Explanation, explain
 from grader.core.errors import InputError
-from grader.core.evaluate import Evaluation, evaluate
+from grader.core.evaluate import Catalogue, Evaluation, evaluate
 from grader.core.run import interpreter
 from grader.core.run.limits import Meter, Usage
 from grader.core.run.process import SpawnedProcess
@@ -39,13 +39,14 @@ def check(folder: Path, practice: Practice, names: Collection[str]) -> Evaluatio
     return evaluation
 
 
-class _Stored:
+class _Stored(Catalogue):
     """The catalogue of a handout, in which all was worked out beforehand."""
 
     def __init__(self, folder: Path, practice: Practice) -> None:
         self._folder = folder
         self._symptoms = practice.symptoms
         self.mistakes = practice.mistakes
+        self.slip_credit = practice.slip_credit
 
     def explain(self, task: Task, verdicts: Sequence[Verdict]) -> Explanation:
         if (symptoms := self._symptoms.get(task.name)) is None:
@@ -67,9 +68,6 @@ class _Stored:
         return iter(sorted(failed, key=lambda case: len(case.call.inputs) + 20 * case.call.length))
 
     last_probes = probes
-
-    def working(self, verdict: Verdict) -> tuple[str, ...]:
-        return ()
 
 
 def _with_bases(tasks: Sequence[Task], names: set[str]) -> list[Task]:

@@ -34,6 +34,7 @@ class Practice:
     symptoms: Mapping[str, Sequence[str]]  # by task
     mistakes: Mapping[str, Mistake]
     most_code_bytes: int  # in a submission
+    slip_credit: float
 
 
 @dataclass(frozen=True)

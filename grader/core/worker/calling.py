@@ -9,12 +9,14 @@ import random
 import time
 from collections.abc import Sequence
 from copy import deepcopy
-from functools import cache
+from functools import cache, partial
 from itertools import islice, starmap
 from typing import Any, NoReturn
 
 from grader.core.load.loader import Loader
 from grader.core.load.survey import definitions, survey
+from grader.core.locate.editor import Editor
+from grader.core.locate.tracing import watched
 from grader.core.worker import setup
 from grader.core.worker.borrowing import lend
 from grader.core.worker.plain import TABLES, NotDataError, encode
@@ -30,6 +32,7 @@ class _Worker:
         self._job = job
         self._channel = channel
         self._loader = Loader(job, channel)
+        self._editor: Editor | None = None
 
     def run(self) -> None:
         """The calls come only after loading, so no note on the top level can tell of them."""
@@ -42,7 +45,7 @@ class _Worker:
         clock = time.process_time()
         for packed in calls:
             self._loader.doubt = ""
-            line = self._attempt(classes, packed)
+            line = _encoded(self._edited(classes, *packed))
             # The grader's watch is coarse. It is there for calls that never get this far.
             began, clock = clock, time.process_time()
             if clock - began > NOTABLE_SECONDS:
@@ -57,30 +60,41 @@ class _Worker:
             "rebound": bool(self._loader.rebound),
         }
 
-    def _attempt(self, classes: dict[str, type | None], packed: Sequence[Any]) -> str:
-        class_name, _, method_name = packed[0].partition(".")
+    def _edited(self, classes: dict[str, Any], task: str, *packed: Any) -> dict[str, Any]:
+        *call, editing = packed
+        attempt = partial(self._attempt, classes, task, call)
+        if editing is None:
+            return attempt()
+        self._editor = self._editor or Editor(self._loader, classes)
+        return watched(self._editor, task, attempt, *editing)
+
+    def _attempt(self, classes: dict[str, Any], task: str, call: Sequence[Any]) -> dict[str, Any]:
+        class_name, _, method_name = task.partition(".")
         kind = classes.get(class_name)
         if kind is None or not hasattr(kind, method_name):
-            what = f"class {class_name}" if kind is None else f"{class_name}.{method_name}"
+            what = f"class {class_name}" if kind is None else task
             doubt = self._loader.why_lost(class_name) * (kind is None)
-            outcome = {"accident": "ABSENT", "message": f"no {what}", "doubt": doubt}
-            return encode(["outcome", outcome])
+            return {"accident": "ABSENT", "message": f"no {what}", "doubt": doubt}
         try:
-            outcome = _call(kind, method_name, *packed[1:])
+            return _call(kind, method_name, *call)
         except MemoryError:
             raise
         except NotImplementedError:
-            outcome = {"accident": "NOT_WRITTEN"}
+            return {"accident": "NOT_WRITTEN"}
         except BaseException as error:
-            outcome = {"accident": "ERROR", **self._loader.describe(error)}
-            outcome["doubt"] = self._loader.doubt_in(error)
-        try:
-            return encode(["outcome", outcome])
-        except MemoryError:
-            raise
-        except BaseException as error:
-            message = str(error) if isinstance(error, NotDataError) else ""
-            return encode(["outcome", {"accident": "NOT_DATA", "message": message}])
+            doubt = self._loader.doubt_in(error)
+            return {"accident": "ERROR", "doubt": doubt, **self._loader.describe(error)}
+
+
+def _encoded(outcome: dict[str, Any]) -> str:
+    try:
+        return encode(["outcome", outcome])
+    except MemoryError:
+        raise
+    except BaseException as error:
+        message = str(error) if isinstance(error, NotDataError) else ""
+        refusal = {"accident": "NOT_DATA", "message": message, "trace": outcome.get("trace")}
+        return encode(["outcome", refusal])
 
 
 _pristine = cache(marshal.loads)

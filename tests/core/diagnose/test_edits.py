@@ -2,7 +2,7 @@ import ast
 
 import pytest
 
-from grader.core.locate.edits import edits
+from grader.core.locate.edits import Edits
 from tests.learners.editing import solution
 
 RIGHT = """def f(self, table, x, n):
@@ -34,7 +34,7 @@ RIGHT = """def f(self, table, x, n):
         ("operator", 7, "total > best", "total < best"),
         ("constant", 2, "float('-inf')", "0"),
         ("constant", 4, "total = 0", "total = 1"),
-        ("min or max", 8, "max(", "min("),
+        ("function", 8, "max(", "min("),
         (
             "move",
             3,
@@ -48,7 +48,7 @@ def test_one_edit_mends_a_slip(kind, line, right, wrong):
     assert right in RIGHT
     (slipped,) = ast.parse(RIGHT.replace(right, wrong)).body
     mended = ast.unparse(ast.parse(RIGHT))
-    mends = [(e.kind, e.line) for e in edits(slipped) if ast.unparse(e.function) == mended]
+    mends = [(e.kind, e.line) for e in Edits(slipped) if ast.unparse(e.function) == mended]
     assert (kind, line) in mends
 
 
@@ -58,7 +58,7 @@ def test_each_edit_compiles_and_differs_and_leaves_the_original(style):
     before = ast.dump(tree, include_attributes=True)
     for function in (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)):
         text = ast.unparse(function)
-        for edit in list(edits(function))[::5]:
+        for edit in list(Edits(function))[::5]:
             compile(ast.Module([edit.function], []), "edited", "exec")
             assert ast.unparse(edit.function) != text
             assert function.lineno < edit.line <= function.end_lineno

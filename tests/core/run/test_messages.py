@@ -70,7 +70,7 @@ def test_nesting_without_end_is_too_large():
 @given(st.data())
 def test_garbage_in_one_method_leaves_the_others_as_they_were(data):
     def methods(text):
-        statements = syntax.parse(text, lambda line, problem: None)
+        statements = syntax.parse(text, lambda line, problem: None, {})
         (chain,) = (each for each in statements if getattr(each, "name", "") == "MarkovChain")
         return {each.name: each for each in chain.body if hasattr(each, "name")}
 

@@ -1,0 +1,272 @@
+"""The small edits of one expression."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+from typing import Any
+
+from grader.core.locate.nodes import Change, Scope, built, called, changed, integer, put
+
+OPERATORS: dict[type, tuple[type, ...]] = {
+    ast.Add: (ast.Sub, ast.Mult),
+    ast.Sub: (ast.Add, ast.Div),
+    ast.Mult: (ast.Add, ast.Div, ast.Pow, ast.MatMult),
+    ast.Div: (ast.Mult, ast.Sub, ast.FloorDiv),
+    ast.MatMult: (ast.Mult,),
+    ast.FloorDiv: (ast.Div,),
+    ast.Pow: (ast.Mult,),
+    ast.BitXor: (ast.Pow,),
+    ast.And: (ast.Or,),
+    ast.Or: (ast.And,),
+    ast.Lt: (ast.LtE, ast.Gt),
+    ast.LtE: (ast.Lt, ast.GtE),
+    ast.Gt: (ast.GtE, ast.Lt),
+    ast.GtE: (ast.Gt, ast.LtE),
+    ast.Eq: (ast.NotEq,),
+    ast.NotEq: (ast.Eq,),
+    ast.Is: (ast.IsNot,),
+    ast.IsNot: (ast.Is,),
+    ast.In: (ast.NotIn,),
+    ast.NotIn: (ast.In,),
+}
+_RELATED = [
+    *("min max sum", "argmin argmax", "max argmax", "minimum maximum logaddexp", "any all"),
+    *("sum prod cumsum", "log log2 log10 log1p exp", "append extend", "zeros ones"),
+    *("keys values items", "choice choices", "sorted reversed list", "copy deepcopy"),
+]
+_STARTING_VALUES = ["0", "1", "-1", "float('-inf')", "float('inf')"]
+_REDUCTIONS = {"sum", "max", "min", "argmax", "argmin", "logsumexp", "reduce"}
+_NEEDS_AXIS = ["axis=0", "axis=1", "keepdims=True"]
+
+
+def expression_changes(node: Any, parent: Any, scope: Scope) -> Iterator[Change]:
+    is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+    for kind, others in [
+        ("off by one", _off_by_one(node, parent)),
+        ("name", _renamed(node, parent, scope)),
+        ("index", _with_other_indices(node, scope)),
+        ("swap", _swapped(node)),
+        ("operator", _with_other_operators(node, parent)),
+        ("constant", _with_other_constants(node, parent, scope)),
+        ("function", _with_other_functions(node, scope)),
+        ("shared", _unshared(node)),
+        ("missing", _wrapped(node, parent, scope) if is_read else ()),
+        ("extra", _unwrapped(node) if is_read else ()),
+    ]:
+        yield from (Change(kind, other) for other in others)
+
+
+def _indices(node: ast.Subscript) -> Iterator[tuple[ast.expr, Any]]:
+    """Each index, and what makes the subscript with another in its place."""
+    if not isinstance(node.slice, ast.Tuple):
+        yield node.slice, lambda new: changed(node, slice=new)
+        return
+    every = node.slice.elts
+    for at, index in enumerate(every):
+        yield (
+            index,
+            lambda new, at=at: changed(node, slice=ast.Tuple(put(every, at, new), ast.Load())),
+        )
+
+
+def _off_by_one(node: Any, parent: Any) -> Iterator[ast.AST]:
+    if isinstance(node, ast.Subscript):
+        for index, rebuild in _indices(node):
+            yield from map(
+                rebuild, _slices(index) if isinstance(index, ast.Slice) else _near(index)
+            )
+    elif called(node) == "range":
+        for place, bound in enumerate(node.args[:2]):
+            yield from (changed(node, args=put(node.args, place, new)) for new in _near(bound))
+        if len(node.args) == 1:
+            yield changed(node, args=[built("1"), *node.args])
+        elif len(node.args) == 2:
+            yield changed(node, args=[*node.args, built("-1")])
+    elif called(node) == "enumerate" and len(node.args) + len(node.keywords) == 1:
+        yield changed(node, args=[*node.args, built("1")])
+    elif not (isinstance(parent, (ast.Subscript, ast.Slice)) or called(parent) == "range"):
+        is_offset = isinstance(node, ast.BinOp) and integer(node.right) is not None
+        if is_offset or isinstance(node, ast.Name) or called(node) == "len":
+            yield from _near(node) if not isinstance(getattr(node, "ctx", 0), ast.Store) else ()
+
+
+def _slices(index: ast.Slice) -> Iterator[ast.expr]:
+    for field, inward in ("lower", "1"), ("upper", "-1"):
+        bound = getattr(index, field)
+        for other in _near(bound) if bound else [built(inward)]:
+            yield changed(index, **{field: None if integer(other) == 0 else other})
+    yield from (built(f"x[{other}]").slice for other in ("1:", ":-1", "::-1"))
+
+
+def _near(index: ast.expr) -> Iterator[ast.expr]:
+    """One more and one less, written as a person would: `i - 1` gives `i` and `i - 2`."""
+    base, offset = index, 0
+    if isinstance(index, ast.BinOp) and isinstance(index.op, (ast.Add, ast.Sub)):
+        step = integer(index.right)
+        if step is not None:
+            base, offset = index.left, step if isinstance(index.op, ast.Add) else -step
+    for step in 1, -1:
+        if (value := integer(index)) is not None:
+            yield built(str(value + step))
+        elif not isinstance(index, (ast.Constant, ast.Starred)):
+            yield built(f"x {offset + step:+}", x=base) if offset + step else base
+
+
+def _renamed(node: Any, parent: Any, scope: Scope) -> Iterator[ast.AST]:
+    if isinstance(node, ast.Name):
+        is_local, is_read = node.id in scope.names, isinstance(node.ctx, ast.Load)
+        is_callee = getattr(parent, "func", None) is node
+        if is_local and (is_read or isinstance(parent, (ast.Assign, ast.AugAssign))):
+            others = list(scope.names)
+        elif is_read and not is_local:
+            others = get_close_matches(node.id, [*scope.names, *scope.helpers])
+            others += ["rng"] * (node.id == "random" and "rng" in scope.names)
+            others += scope.names if node.id in scope.helpers and not is_callee else []
+        else:
+            others = []
+        yield from (changed(node, id=name) for name in dict.fromkeys(others) if name != node.id)
+        if is_read and node.id in scope.members:
+            yield built(f"self.{node.id}")
+    elif isinstance(node, ast.Attribute) and getattr(node.value, "id", "") in scope.names:
+        is_member = getattr(node.value, "id", "") == "self" or node.attr in scope.members
+        others = [name for name in scope.members if is_member and name != node.attr]
+        yield from (changed(node, attr=name) for name in others)
+    elif isinstance(node, ast.Constant) and isinstance(node.value, str) and "self" in scope.names:
+        yield from (built(f"self.{name}") for name in ("start", "end") if name in scope.members)
+
+
+def _with_other_indices(node: Any, scope: Scope) -> Iterator[ast.AST]:
+    for index, rebuild in _indices(node) if isinstance(node, ast.Subscript) else ():
+        # One plain name for another is tried as such.
+        names = () if isinstance(index, ast.Name) else map(built, scope.names)
+        if not isinstance(index, ast.Slice):
+            yield from map(rebuild, [built("0"), built("-1"), *names, *scope.indices])
+
+
+def _swapped(node: Any) -> Iterator[ast.AST]:
+    if isinstance(node, ast.Subscript) and isinstance(node.value, ast.Subscript):
+        yield changed(node, value=changed(node.value, slice=node.slice), slice=node.value.slice)
+    if isinstance(node, ast.Subscript) and not isinstance(node.slice, (ast.Slice, ast.Tuple)):
+        yield changed(node, slice=built("x[:, i]", i=node.slice).slice)
+    if called(node) == "get" and node.args and isinstance(node.func, ast.Attribute):
+        row, key = node.func.value, node.args[0]
+        if isinstance(row, ast.Subscript) and not isinstance(row.slice, (ast.Slice, ast.Tuple)):
+            get = changed(node.func, value=changed(row, slice=key))
+            yield changed(node, func=get, args=put(node.args, 0, row.slice))
+    if isinstance(node, (ast.Call, ast.Tuple)):
+        field = "args" if isinstance(node, ast.Call) else "elts"
+        items = getattr(node, field)
+        for i in range(len(items) - 1):
+            yield changed(node, **{field: [*items[:i], items[i + 1], items[i], *items[i + 2 :]]})
+    is_sum = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add)
+    joins = is_sum and ast.List in (type(node.left), type(node.right))
+    if joins or (isinstance(node, ast.BinOp) and not isinstance(node.op, (ast.Add, ast.Mult))):
+        yield changed(node, left=node.right, right=node.left)
+    if isinstance(node, ast.IfExp):
+        yield changed(node, body=node.orelse, orelse=node.body)
+    if isinstance(node, ast.keyword) and node.arg == "axis" and integer(node.value) is not None:
+        yield changed(node, value=built("0" if integer(node.value) else "1"))
+
+
+def _with_other_operators(node: Any, parent: Any) -> Iterator[ast.AST]:
+    if isinstance(node, (ast.BinOp, ast.BoolOp)):
+        yield from (changed(node, op=other()) for other in OPERATORS.get(type(node.op), ()))
+    if isinstance(node, ast.BinOp):  # with its brackets elsewhere
+        left, right = node.left, node.right
+        if isinstance(left, ast.BinOp) and type(left.op) is not type(node.op):
+            yield changed(left, right=changed(node, left=left.right))
+        if isinstance(right, ast.BinOp):
+            yield changed(right, left=changed(node, right=right.left))
+    if isinstance(node, ast.Compare):
+        for place, op in enumerate(node.ops):
+            yield from (changed(node, ops=put(node.ops, place, o())) for o in OPERATORS[type(op)])
+    elif getattr(parent, "test", None) is node and not isinstance(node, ast.UnaryOp):
+        yield built("not x", x=node)
+    if isinstance(node, ast.UnaryOp):
+        yield node.operand
+
+
+def _with_other_constants(node: Any, parent: Any, scope: Scope) -> Iterator[ast.AST]:
+    if isinstance(node, ast.Constant) and isinstance(node.value, bool):
+        yield ast.Constant(not node.value)
+        return
+    unsigned = node.operand if isinstance(node, ast.UnaryOp) else node
+    is_number = isinstance(unsigned, ast.Constant) and type(unsigned.value) in (int, float)
+    is_infinite = getattr(unsigned, "attr", "") == "inf" or called(unsigned) == "float"
+    is_named = getattr(node, "id", "").isupper() and getattr(node, "id", "") in scope.helpers
+    if (is_number or is_infinite or is_named) and not isinstance(parent, ast.UnaryOp):
+        same = ast.unparse(node).removesuffix(".0").replace("math.inf", "float('inf')")
+        yield from (built(value) for value in _STARTING_VALUES if value != same)
+        if is_number and not isinstance(parent, (ast.Subscript, ast.Slice, ast.Compare)):
+            yield from map(built, scope.names)
+
+
+def _with_other_functions(node: Any, scope: Scope) -> Iterator[ast.AST]:
+    if not (name := called(node)):
+        return
+    field = "id" if isinstance(node.func, ast.Name) else "attr"
+    related = (other for group in _RELATED if name in group.split() for other in group.split())
+    others = [changed(node.func, **{field: each}) for each in related if each != name]
+    if name in scope.helpers or name in ("log", "exp", "max", "sum"):
+        own = [each for each in scope.helpers if each != name and not each.isupper()]
+        others += map(built, [*own, *["max", "sum"] * (name in scope.helpers)])
+    yield from (changed(node, func=other) for other in others)
+    if name == "append":
+        yield changed(node, func=changed(node.func, attr="insert"), args=[built("0"), *node.args])
+    if name == "insert":
+        yield changed(node, func=changed(node.func, attr="append"), args=node.args[1:])
+    if name == "reverse" and field == "attr":
+        yield built("x[::-1]", x=node.func.value)
+
+
+def _unshared(node: Any) -> Iterator[ast.AST]:
+    if isinstance(node, ast.BinOp) and isinstance(node.left, ast.List) and len(node.left.elts) == 1:
+        yield built("[x for _ in range(n)]", x=node.left.elts[0], n=node.right)
+    if called(node) == "fromkeys" and len(node.args) == 2:
+        yield built("{_: x for _ in keys}", keys=node.args[0], x=node.args[1])
+
+
+def _wrapped(node: Any, parent: Any, scope: Scope) -> Iterator[ast.AST]:
+    is_value = isinstance(parent, (ast.Assign, ast.AugAssign, ast.Return, ast.DictComp, ast.Expr))
+    is_argument = node in getattr(parent, "args", ()) if isinstance(parent, ast.Call) else False
+    templates = []
+    if getattr(parent, "iter", None) is node:
+        templates += ["reversed(x)", "x[1:]", "x[:-1]", "x.values()", "x.items()"]
+    elif is_value or is_argument or isinstance(parent, (ast.BinOp, ast.Tuple, ast.List)):
+        if isinstance(node, (ast.Name, ast.Subscript, ast.Call, ast.Attribute, ast.BinOp)):
+            logs = [each for each in scope.helpers if re.search("(?i)log|ln|lg", each)]
+            logs = [each for each in logs if not each.isupper()] or ["math.log"]
+            templates += [f"{each}(x)" for each in [*logs[:2], "math.exp"]]
+            templates += ["x[0]", "x[1]", "x[::-1]", "x.copy()", "x.values()", "x.T", "x[:, None]"]
+            templates += ["-x"] * is_value + ["x[1:]"] * is_argument
+        templates += ["x()"] * isinstance(node, ast.Attribute)
+    if isinstance(node, ast.Subscript) and not isinstance(node.slice, (ast.Slice, ast.Tuple)):
+        yield built("x.get(key, 0)", x=node.value, key=node.slice)
+    yield from (built(template, x=node) for template in templates)
+    options = _NEEDS_AXIS * (called(node) in _REDUCTIONS)
+    if called(node) in ("max", "min") and len(node.args) == 1:
+        options += [f"key={name}.get" for name in scope.names] + ["key=lambda pair: pair[1]"]
+    for option in options:
+        yield changed(node, keywords=[*node.keywords, *built(f"f({option})").keywords])
+    if called(node) == "get" and len(node.args) == 1:
+        yield changed(node, args=[*node.args, built("0")])
+    if isinstance(node, ast.Call) and len(node.args) > 0:
+        given = [name for name in ("start", "end", "pseudocount") if name in scope.names]
+        yield from (changed(node, args=[*node.args, built(name)]) for name in given)
+
+
+def _unwrapped(node: Any) -> Iterator[ast.AST]:
+    if isinstance(node, ast.Call):
+        yield from (each for each in node.args[:1] if not isinstance(each, ast.Starred))
+        yield from [node.func.value] * (not node.args) if hasattr(node.func, "value") else ()
+        for at in range(len(node.keywords)):
+            yield changed(node, keywords=[*node.keywords[:at], *node.keywords[at + 1 :]])
+    elif isinstance(node, ast.Subscript) or getattr(node, "attr", "") == "T":
+        yield node.value
+    elif isinstance(node, ast.BinOp):
+        yield from (node.left, node.right)
+    elif isinstance(node, (ast.BoolOp, ast.IfExp)):
+        yield from node.values if isinstance(node, ast.BoolOp) else (node.body, node.orelse)

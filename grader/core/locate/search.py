@@ -1,0 +1,196 @@
+"""The search for the smallest mend of a failed task. Its budget is in steps, not seconds."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from grader.core.case import Accident, Call, Case, Group, Outcome, Verdict, judge
+from grader.core.diagnose.examples import Run
+from grader.core.locate.edits import KINDS
+from grader.core.locate.trace import Candidate, Place, Trace, edited, read_trace
+from grader.core.score.points import Scored
+
+STEPS = 900_000  # for one task
+STEPS_PER_RUN = 300  # to make and compile an edit
+FIRST_BATCH = 100  # edits; each batch is twice the one before
+SAMPLE = 12  # cheap graded cases that an edit must pass before it is tried on all
+MOST_SAMPLED = 40  # edits of one batch
+MOST_CHECKED = 6  # edits tried on all graded cases
+MOST_RUNAWAYS = 3
+MOST_FIRST_EDITS = 3  # that a second edit may follow
+MOST_LINES = 3
+
+# Without its scaling or its special case, wrong code may well pass the smaller groups.
+_REMOVALS = ("leftover", "extra")
+
+Edits = tuple[Candidate, ...]
+Suspicion = Callable[[Trace], Mapping[Place, float]]  # 1 for a line that nothing points to
+
+
+@dataclass(frozen=True)
+class Mend:
+    edits: Edits
+    verdicts: Sequence[Verdict]  # of the edited code, on every graded case
+    recovered: tuple[Group, ...]
+
+    @property
+    def points(self) -> float:
+        return sum(group.points for group in self.recovered)
+
+
+@dataclass(frozen=True)
+class _Progress:
+    """Edits with which the code gets further on a case, and a case that it still fails."""
+
+    edits: Edits
+    failed: Verdict
+    passed: int  # of the sample
+
+
+class Search:
+    """`may_edit` is asked with the name of each function that ran."""
+
+    def __init__(
+        self, scored: Scored, run: Run, suspicion: Suspicion, may_edit: Callable[[str], bool]
+    ) -> None:
+        self._scored, self._run = scored, run
+        self._suspicion, self._may_edit = suspicion, may_edit
+        self._steps, self._checks, self._runaways = STEPS, MOST_CHECKED, MOST_RUNAWAYS
+        self._passed = {each.case for each in scored.own_verdicts if not each.objection}
+        self._sample = _sample(scored, self._passed)
+        self._progress: list[_Progress] = []
+        self._mends: list[Mend] = []
+
+    def mends(self, failed: Verdict, trace: Trace) -> list[Mend]:
+        """The best first. The trace is of the failed case."""
+        self._try((), failed, trace)
+        self._progress.sort(key=lambda each: -each.passed)
+        self._steps = max(self._steps, STEPS // 4)
+        for first in self._progress[:MOST_FIRST_EDITS]:
+            if not self._whole and self._steps > 0:
+                (outcome,) = self._outcomes([edited(first.failed.case.call, first.edits, "edits")])
+                self._try(first.edits, first.failed, read_trace(outcome))
+        return sorted(self._mends, key=lambda mend: (-round(mend.points, 6), len(mend.edits)))
+
+    @property
+    def _whole(self) -> list[Mend]:
+        return [mend for mend in self._mends if len(mend.recovered) == len(self._scored.lost)]
+
+    def _try(self, earlier: Edits, failed: Verdict, trace: Trace) -> None:
+        case, size = failed.case, FIRST_BATCH
+        cost = STEPS_PER_RUN + case.call.work
+        remaining = self._ranked(trace)
+        while not self._whole:
+            batch = [
+                (*earlier, e) for e in islice(remaining, max(min(size, self._steps // cost), 0))
+            ]
+            if not batch:
+                return
+            self._steps -= cost * len(batch)
+            outcomes = self._outcomes([edited(case.call, edits) for edits in batch])
+            verdicts = {edits: judge(case, each) for edits, each in zip(batch, outcomes)}
+            self._sift([edits for edits in batch if not verdicts[edits].objection], case)
+            if not earlier and not _answers(failed):
+                self._progress += [_Progress(e, v, 0) for e, v in verdicts.items() if _answers(v)]
+            size *= 2
+
+    def _ranked(self, trace: Trace) -> Iterator[Candidate]:
+        """A kind that has many edits at one line is no likelier for that."""
+        suspicion, kinds = self._suspicion(trace), list(KINDS)
+        counts = Counter((each.kind, each.place) for each in trace.candidates)
+        homes = {place: trace.statement_at(place) for _, place in counts}
+        barred = {at for at, home in homes.items() if home and not self._may_edit(home.function)}
+
+        def unlikeliness(edit: Candidate) -> float:
+            crowd = counts[edit.kind, edit.place] + 2
+            return crowd * (kinds.index(edit.kind) + 2) / suspicion.get(edit.place, 1)
+
+        return iter(
+            sorted((e for e in trace.candidates if e.place not in barred), key=unlikeliness)
+        )
+
+    def _sift(self, survivors: Sequence[Edits], failed: Case) -> None:
+        """Try those that passed the failed case on the sample, and the best on every group."""
+        needed = [*self._passed.intersection(self._sample), *self._peers(failed)]
+        needed.sort(key=self._sample.index)
+        # One more case rules out most of those that passed by luck.
+        for case in [each for each in needed if each not in (failed, *self._passed)][:1]:
+            if len(survivors) > MOST_CHECKED:
+                verdicts = self._verdicts(survivors, [case])
+                survivors = [edits for edits in survivors if not verdicts[edits][0].objection]
+        sampled = self._verdicts(survivors[:MOST_SAMPLED], self._sample)
+        wrong = {edits: [v for v in each if v.objection] for edits, each in sampled.items()}
+        for edits in sorted(wrong, key=lambda edits: len(wrong[edits])):
+            places = {mend.edits[-1].place for mend in self._whole}
+            if places and (wrong[edits] or edits[-1].place in places or len(places) == MOST_LINES):
+                continue
+            is_sound = not any(verdict.case in needed for verdict in wrong[edits])
+            left = self._check(edits) if is_sound else wrong[edits]
+            if left and len(edits) == 1 and not self._passed.intersection(v.case for v in left):
+                passed = len(self._sample) - len(wrong[edits])
+                self._progress.append(_Progress(edits, min(left, key=by_effort), passed))
+
+    def _peers(self, failed: Case) -> list[Case]:
+        group = next((g for g in self._scored.lost if failed in g.cases), None)
+        return [case for case in self._sample if group and case in group.cases]
+
+    def _check(self, edits: Edits) -> list[Verdict]:
+        """Note it as a mend if it recovers a group and loses none. Gives what it still fails."""
+        # The last two tries are kept for edits that may yet mend everything.
+        is_removal = edits[-1].kind in _REMOVALS
+        if self._checks <= 0 or (len(self._mends) > 2 and not self._whole):
+            return []
+        self._checks -= 1
+        groups = self._scored.task.groups
+        calls = {case: edited(case.call, edits) for group in groups for case in group.cases}
+        outcomes = self._run([[calls[case] for case in group.cases] for group in groups])
+        verdicts = [judge(case, outcomes[call]) for case, call in calls.items()]
+        wrong = [verdict for verdict in verdicts if verdict.objection]
+        failing = [g for g in groups if any(verdict.case in g.cases for verdict in wrong)]
+        recovered = tuple(group for group in self._scored.lost if group not in failing)
+        if recovered and not any(map(self._scored.earns, failing)) and not (wrong and is_removal):
+            self._mends.append(Mend(edits, verdicts, recovered))
+        return [each for each in wrong if each.outcome.accident is not Accident.NOT_RUN]
+
+    def _verdicts(
+        self, tried: Sequence[Edits], cases: Sequence[Case]
+    ) -> dict[Edits, list[Verdict]]:
+        self._steps -= len(tried) * (STEPS_PER_RUN + sum(case.call.work for case in cases))
+        outcomes = iter(self._outcomes([edited(c.call, edits) for edits in tried for c in cases]))
+        return {edits: [judge(case, next(outcomes)) for case in cases] for edits in tried}
+
+    def _outcomes(self, calls: Sequence[Call]) -> list[Outcome]:
+        """Counted turns stop most endless edits. The few that need the clock are rationed."""
+        outcomes = dict.fromkeys(calls, Outcome(accident=Accident.NOT_RUN))
+        while calls and self._runaways >= 0:
+            outcomes |= self._run([calls])
+            calls = [call for call in calls if outcomes[call].accident is Accident.NOT_RUN]
+            self._runaways -= bool(calls)
+        return list(outcomes.values())
+
+
+def by_effort(verdict: Verdict) -> tuple[bool, int]:
+    """A very short sequence runs too little of the code, and is often passed by luck."""
+    call = verdict.case.call
+    return 0 < call.length < 4, call.work
+
+
+def _answers(verdict: Verdict) -> bool:
+    return verdict.outcome.accident is None and verdict.outcome.answer is not None
+
+
+def _sample(scored: Scored, passed: set[Case]) -> list[Case]:
+    """The cheapest failed and passed cases of each group, in turn."""
+    rows = [
+        sorted((c for c in group.cases if (c in passed) == was), key=lambda case: case.call.work)
+        for was in (False, True)
+        for group in scored.task.groups
+    ]
+    # The cheapest, the dearest of the cheap, and so on inwards, since neighbours are much alike.
+    most = STEPS // MOST_SAMPLED // SAMPLE
+    rows = [[case for case in row if case.call.work <= most][::-1] for row in rows]
+    spread = [row[:: max(len(row) // 4, 1)] for row in rows]
+    return [row[at] for at in range(SAMPLE) for row in spread if at < len(row)][:SAMPLE]

@@ -1,0 +1,87 @@
+"""What a traced call reported, checked: a student's process may send anything at all."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from grader.core.case import Call, Outcome
+from grader.core.locate.edits import KINDS
+
+TURNS_PER_CALL, TURNS_PER_STEP = 1000, 20
+
+Place = tuple[str, int]  # a file or a cell, and a line
+
+
+class Candidate(NamedTuple):
+    """An edit, as the student's process can find it again."""
+
+    address: tuple[str, int, int, int]
+    kind: str
+    place: Place
+
+
+class Statement(NamedTuple):
+    place: Place
+    lines: tuple[int, ...]  # its own, without those of its body
+    feeding: tuple[int, ...]  # the lines that set the names which it reads, nearest first
+    kind: str  # "Assign", "While"
+    function: str
+    hits: int
+    last: int  # when it last ran, in steps of the trace
+
+
+class Float(NamedTuple):
+    value: float
+    first: int  # when it appeared
+    place: Place  # of the line that computed it
+    stored: Place | None  # of the line that first put it in a container
+
+
+@dataclass(frozen=True)
+class Trace:
+    statements: Sequence[Statement] = ()
+    floats: Sequence[Float] = ()
+    candidates: Sequence[Candidate] = ()
+
+    def statement_at(self, place: Place) -> Statement | None:
+        holding = (s for s in self.statements if s.place[0] == place[0] and place[1] in s.lines)
+        return next(holding, None)
+
+
+def edited(call: Call, edits: Sequence[Candidate] = (), report: str = "") -> Call:
+    """The call with edits in force. It can report "edits", "floats" or the edits' "text"."""
+    turns = TURNS_PER_CALL + TURNS_PER_STEP * call.work
+    return replace(call, editing=([each.address for each in edits], turns, report))
+
+
+def read_trace(outcome: Outcome) -> Trace:
+    try:
+        sent = outcome.trace
+        return Trace(
+            [_statement(*each) for each in sent["statements"]],
+            [
+                Float(float(value), int(first), _place(*at), _place(*stored) if stored else None)
+                for value, first, at, stored in sent["floats"]
+            ],
+            [
+                Candidate((*_place(label, at), int(node), int(change)), kind, _place(label, line))
+                for label, at, node, change, kind, line in sent["edits"]
+                if kind in KINDS
+            ],
+        )
+    except (LookupError, TypeError, ValueError, OverflowError):
+        return Trace()
+
+
+def _place(label: Any, line: Any) -> Place:
+    return str(label), int(line)
+
+
+def _statement(label: Any, lines: Any, feeding: Any, *rest: Any) -> Statement:
+    kind, function, hits, last = rest
+    own, fed = tuple(map(int, lines)), tuple(map(int, feeding))
+    return Statement(
+        _place(label, own[0]), own, fed, str(kind), str(function), int(hits), int(last)
+    )

@@ -1,0 +1,32 @@
+"""What a slip earns: a share of the points that one small edit recovers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+
+from grader.core.case import Verdict
+from grader.core.diagnose.explanations import Explanation, Mistake
+from grader.core.locate.search import Mend
+from grader.core.score.points import Scored
+
+DEFAULT_SHARE = 0.5
+
+
+def recoverable(
+    scored: Scored,
+    found: Explanation,
+    mends: Sequence[Mend],
+    mistakes: Mapping[str, Mistake],
+    explain: Callable[[Sequence[Verdict]], Explanation],
+) -> float:
+    """A named mistake counts as what it declares itself to be, so that style does not decide."""
+    misconceptions = {name for name in found.mistakes if not mistakes[name].is_slip}
+    if found.complete and len(found.mistakes) == 1:
+        if misconceptions:
+            return 0.0
+        if found.hypothesis and found.hypothesis.mistakes:
+            return sum(group.points for group in scored.lost)
+    for mend in (each for each in mends if len(each.edits) == 1):
+        if not misconceptions or misconceptions <= explain(mend.verdicts).mistakes:
+            return mend.points
+    return 0.0
