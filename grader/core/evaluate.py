@@ -13,7 +13,7 @@ from typing import Protocol
 from grader.core.case import Case, Task, Verdict
 from grader.core.diagnose.examples import Run, find_examples
 from grader.core.diagnose.explanations import Explanation, Mistake, corroborated
-from grader.core.locate.fault import Editable, find_fault
+from grader.core.locate.fault import Editable, Evidence, find_fault
 from grader.core.locate.tables import TableReading
 from grader.core.report.failure import example
 from grader.core.report.findings import task_result
@@ -136,7 +136,8 @@ def _located(
     if attempt.code is None or not attempt.code.is_begun(scored):
         return result
     table = None if scored.failing_bases else catalogue.read_table(task, attempt)
-    fault = find_fault(scored, attempt.code, examples, table)
+    named = [catalogue.mistakes[each] for each in sorted(explanation.mistakes)]
+    fault = find_fault(scored, attempt.code, Evidence(named, examples, table, attempt.scored))
     explain = partial(catalogue.explain, task)
     points = recoverable(scored, explanation, fault.mends, catalogue.mistakes, explain)
     credit = round(points * catalogue.slip_credit, 6)

@@ -26,6 +26,8 @@ class Mistake:
     caught_by: str = "more `unseen_models` and `lengths` from 4 to 20"
     # A slip earns credit; a misconception earns none, even where one edit mends it.
     is_slip: bool = False
+    # A pattern for the lines that make it. It points to one only once the answers have named it.
+    written_as: str = ""
 
 
 class Hypothesis(Protocol):

@@ -31,6 +31,9 @@ def _with_other_assignments(node: Any) -> Iterator[ast.AST]:
     if isinstance(node, ast.AugAssign):
         yield from (changed(node, op=other()) for other in OPERATORS.get(type(node.op), ()))
         yield ast.Assign([node.target], node.value)
+        if isinstance(node.target, ast.Subscript):  # with numpy, `+=` counts a repeated index once
+            table, index = node.target.value, node.target.slice
+            yield ast.Expr(built("np.add.at(x, i, y)", x=table, i=index, y=node.value))
     is_plain = isinstance(node, ast.Assign) and len(node.targets) == 1
     if is_plain and isinstance(node.targets[0], (ast.Name, ast.Subscript)):
         yield from (ast.AugAssign(node.targets[0], op(), node.value) for op in (ast.Add, ast.Mult))
@@ -61,10 +64,10 @@ def _moves(block: _Block) -> Iterator[_Edited]:
             inside = changed(outer, body=[*body, *below[:count]])
             what = "`{}`" + " and the next statement" * (count - 1)
             yield "move", [*above, inside, *below[count:]], below[0], f"Indent {what} into {name}."
-        for i, moved in enumerate(body):
+        for field, moved in [(f, each) for f in ("body", "orelse") for each in getattr(outer, f)]:
             if _is_movable(moved):
-                rest = [*body[:i], *body[i + 1 :]] or [ast.copy_location(ast.Pass(), moved)]
-                shorter = changed(outer, body=rest)
+                rest = [each for each in getattr(outer, field) if each is not moved]
+                shorter = changed(outer, **{field: rest or [ast.copy_location(ast.Pass(), moved)]})
                 yield "move", [*above, moved, shorter, *below], moved, f"Move `{{}}` above {name}."
                 yield "move", [*above, shorter, moved, *below], moved, f"Move `{{}}` below {name}."
 

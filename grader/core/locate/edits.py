@@ -25,7 +25,7 @@ KINDS = {
     "syntax": "it does not parse",
     "indent": "it is not indented as a method of the class",
     "return": "the result is never returned",
-    "shared": "all the rows that it makes are one and the same object",
+    "shared": "what should be separate tables or rows are one and the same object",
     "off by one": "an index or a bound is off by one",
     "swap": "two things are the wrong way round",
     "name": "it uses the wrong name",
@@ -37,6 +37,7 @@ KINDS = {
     "leftover": "the statement should not be there",
     "missing": "something is missing from it",
     "extra": "something in it should not be there",
+    "term": "a term or a factor is missing",
     "update": "the loop does not move one of its variables on",
 }
 
@@ -107,10 +108,12 @@ class Edits:
         return Edits(edited, *self._given)
 
     def at_lines(self, lines: set[int] | None) -> Iterator[Edit]:
+        """And the moves, which may bring a statement to where it runs."""
         for place, (node, _, _) in enumerate(self._places):
             if lines is None or node.lineno in lines or hasattr(node, "body"):
-                edits = (self[place, at] for at in range(len(self._changes_of(place))))
-                yield from (edit for edit in edits if lines is None or edit.line in lines)
+                for edit in (self[place, at] for at in range(len(self._changes_of(place)))):
+                    if lines is None or edit.line in lines or edit.kind == "move":
+                        yield edit
 
     def __getitem__(self, number: tuple[int, int]) -> Edit:
         node, _, rebuild = self._places[number[0]]

@@ -21,17 +21,22 @@ def line_of(program: Program, place: Place) -> Line:
     return Line(file, line, int(cell))
 
 
+def numbered(program: Program, label: str) -> dict[int, str]:
+    """The lines of a file or a cell."""
+    cells = (cell for _, _, cells in program.sources.values() for cell in cells)
+    return {
+        number: line
+        for known, first, text in cells
+        if known == label
+        for number, line in enumerate(text.rstrip().split("\n"), first)
+    }
+
+
 def excerpts(program: Program, places: Sequence[Place]) -> tuple[Excerpt, ...]:
     """Places that are near each other share one. A place that is not in the work has none."""
     found = []
     for label in dict.fromkeys(label for label, _ in places):
-        cells = (cell for _, _, cells in program.sources.values() for cell in cells)
-        code = {
-            number: line
-            for known, first, text in cells
-            if known == label
-            for number, line in enumerate(text.rstrip().split("\n"), first)
-        }
+        code = numbered(program, label)
         runs: list[list[int]] = []
         for line in sorted(line for own, line in places if own == label and line in code):
             if runs and line - runs[-1][-1] <= ABOVE + BELOW + 1:

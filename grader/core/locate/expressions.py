@@ -54,6 +54,7 @@ def expression_changes(node: Any, parent: Any, scope: Scope) -> Iterator[Change]
         ("function", _with_other_functions(node, scope)),
         ("shared", _unshared(node)),
         ("missing", _wrapped(node, parent, scope) if is_read else ()),
+        ("term", _with_another_term(node, parent, scope) if is_read else ()),
         ("extra", _unwrapped(node) if is_read else ()),
     ]:
         yield from (Change(kind, other) for other in others)
@@ -214,6 +215,10 @@ def _with_other_functions(node: Any, scope: Scope) -> Iterator[ast.AST]:
         own = [each for each in scope.helpers if each != name and not each.isupper()]
         others += map(built, [*own, *["max", "sum"] * (name in scope.helpers)])
     yield from (changed(node, func=other) for other in others)
+    if name in ("sum", "max") and field == "attr":
+        yield changed(node, func=built("np.logaddexp.reduce"))
+    if name == "list" and len(node.args) == 1:
+        yield built("[x]", x=node.args[0])
     if name == "append":
         yield changed(node, func=changed(node.func, attr="insert"), args=[built("0"), *node.args])
     if name == "insert":
@@ -225,6 +230,9 @@ def _with_other_functions(node: Any, scope: Scope) -> Iterator[ast.AST]:
 def _unshared(node: Any) -> Iterator[ast.AST]:
     if isinstance(node, ast.BinOp) and isinstance(node.left, ast.List) and len(node.left.elts) == 1:
         yield built("[x for _ in range(n)]", x=node.left.elts[0], n=node.right)
+    is_read_tuple = isinstance(node, ast.Tuple) and isinstance(node.ctx, ast.Load)
+    if is_read_tuple and all(isinstance(each, ast.Name) for each in node.elts):
+        yield changed(node, elts=[built("x.copy()", x=each) for each in node.elts])
     if called(node) == "fromkeys" and len(node.args) == 2:
         yield built("{_: x for _ in keys}", keys=node.args[0], x=node.args[1])
 
@@ -258,10 +266,23 @@ def _wrapped(node: Any, parent: Any, scope: Scope) -> Iterator[ast.AST]:
         yield from (changed(node, args=[*node.args, built(name)]) for name in given)
 
 
+def _with_another_term(node: Any, parent: Any, scope: Scope) -> Iterator[ast.AST]:
+    is_value = isinstance(parent, (ast.Assign, ast.AugAssign, ast.Return, ast.DictComp))
+    is_value = is_value and parent.value is node
+    if is_value and isinstance(node, (ast.Name, ast.Subscript, ast.Call, ast.BinOp)):
+        used = {getattr(each, "id", "") for each in ast.walk(node)}
+        others = [built(name) for name in scope.names if name not in used]
+        yield from (built(f"x {sign} y", x=node, y=other) for other in others for sign in "+*/-")
+    elif isinstance(node, ast.Name) and isinstance(parent, ast.BinOp):
+        yield from (built(f"{node.id} * len({name})") for name in scope.names)
+
+
 def _unwrapped(node: Any) -> Iterator[ast.AST]:
     if isinstance(node, ast.Call):
         yield from (each for each in node.args[:1] if not isinstance(each, ast.Starred))
         yield from [node.func.value] * (not node.args) if hasattr(node.func, "value") else ()
+        if len(node.args) > 1 or called(node) == "pop":
+            yield changed(node, args=node.args[:-1])
         for at in range(len(node.keywords)):
             yield changed(node, keywords=[*node.keywords[:at], *node.keywords[at + 1 :]])
     elif isinstance(node, ast.Subscript) or getattr(node, "attr", "") == "T":

@@ -13,8 +13,8 @@ from grader.core.locate.edits import KINDS
 from grader.core.locate.trace import Candidate, Place, Trace, edited, read_trace
 from grader.core.score.points import Scored
 
-STEPS = 900_000  # for one task
-STEPS_PER_RUN = 300  # to make and compile an edit
+STEPS = 1_700_000  # for one task
+STEPS_PER_RUN = 700  # to make and compile an edit
 FIRST_BATCH = 100  # edits; each batch is twice the one before
 SAMPLE = 12  # cheap graded cases that an edit must pass before it is tried on all
 MOST_SAMPLED = 40  # edits of one batch
@@ -22,6 +22,7 @@ MOST_CHECKED = 6  # edits tried on all graded cases
 MOST_RUNAWAYS = 3
 MOST_FIRST_EDITS = 3  # that a second edit may follow
 MOST_LINES = 3
+RIVALS = 80  # edits of related lines that are tried once a mend is found
 
 # Without its scaling or its special case, wrong code may well pass the smaller groups.
 _REMOVALS = ("leftover", "extra")
@@ -38,7 +39,7 @@ class Mend:
 
     @property
     def points(self) -> float:
-        return sum(group.points for group in self.recovered)
+        return round(sum(group.points for group in self.recovered), 6)
 
 
 @dataclass(frozen=True)
@@ -51,29 +52,40 @@ class _Progress:
 
 
 class Search:
-    """`may_edit` is asked with the name of each function that ran."""
+    """`may_edit` is asked with the name of each function that ran. `others` are cases that other
+    tasks passed, which the edit of a helper must not break."""
 
     def __init__(
-        self, scored: Scored, run: Run, suspicion: Suspicion, may_edit: Callable[[str], bool]
+        self,
+        scored: Scored,
+        run: Run,
+        suspicion: Suspicion,
+        may_edit: Callable[[str], bool],
+        others: Sequence[Case],
     ) -> None:
-        self._scored, self._run = scored, run
+        self._scored, self._run, self._others = scored, run, others
         self._suspicion, self._may_edit = suspicion, may_edit
         self._steps, self._checks, self._runaways = STEPS, MOST_CHECKED, MOST_RUNAWAYS
         self._passed = {each.case for each in scored.own_verdicts if not each.objection}
         self._sample = _sample(scored, self._passed)
         self._progress: list[_Progress] = []
         self._mends: list[Mend] = []
+        self._tried: set[Edits] = set()
 
     def mends(self, failed: Verdict, trace: Trace) -> list[Mend]:
         """The best first. The trace is of the failed case."""
         self._try((), failed, trace)
+        if self._whole:
+            self._try_rivals(failed.case, trace)
         self._progress.sort(key=lambda each: -each.passed)
         self._steps = max(self._steps, STEPS // 4)
         for first in self._progress[:MOST_FIRST_EDITS]:
             if not self._whole and self._steps > 0:
                 (outcome,) = self._outcomes([edited(first.failed.case.call, first.edits, "edits")])
                 self._try(first.edits, first.failed, read_trace(outcome))
-        return sorted(self._mends, key=lambda mend: (-round(mend.points, 6), len(mend.edits)))
+        kinds = list(KINDS)
+        self._mends.sort(key=lambda mend: (len(mend.edits), kinds.index(mend.edits[0].kind)))
+        return sorted(self._mends, key=lambda mend: -mend.points)
 
     @property
     def _whole(self) -> list[Mend]:
@@ -89,28 +101,47 @@ class Search:
             ]
             if not batch:
                 return
-            self._steps -= cost * len(batch)
-            outcomes = self._outcomes([edited(case.call, edits) for edits in batch])
-            verdicts = {edits: judge(case, each) for edits, each in zip(batch, outcomes)}
-            self._sift([edits for edits in batch if not verdicts[edits].objection], case)
+            verdicts = self._run_batch(batch, case)
             if not earlier and not _answers(failed):
                 self._progress += [_Progress(e, v, 0) for e, v in verdicts.items() if _answers(v)]
             size *= 2
+
+    def _try_rivals(self, case: Case, trace: Trace) -> None:
+        """A slip where a table is read can also be made up for where it is written."""
+        found = {mend.edits[0].place for mend in self._whole}
+        suspicion = self._suspicion(trace)
+        mended = [each for each in map(trace.statement_at, found) if each]
+        related = {
+            (each.place[0], line)
+            for each in trace.statements
+            for one in mended
+            if each.place[1] in one.feeding
+            or one.place[1] in each.feeding
+            or (each.function != one.function and suspicion.get(each.place, 1) >= 1)
+            for line in each.lines
+        } - found
+        rivals = ((e,) for e in self._ranked(trace) if e.place in related)
+        untried = (edits for edits in rivals if edits not in self._tried)
+        self._run_batch(list(islice(untried, RIVALS * (case.call.work < STEPS_PER_RUN))), case)
+
+    def _run_batch(self, batch: Sequence[Edits], case: Case) -> dict[Edits, Verdict]:
+        self._tried.update(batch)
+        verdicts = {edits: each for edits, (each,) in self._verdicts(batch, [case]).items()}
+        self._sift([edits for edits in batch if not verdicts[edits].objection], case)
+        return verdicts
 
     def _ranked(self, trace: Trace) -> Iterator[Candidate]:
         """A kind that has many edits at one line is no likelier for that."""
         suspicion, kinds = self._suspicion(trace), list(KINDS)
         counts = Counter((each.kind, each.place) for each in trace.candidates)
-        homes = {place: trace.statement_at(place) for _, place in counts}
-        barred = {at for at, home in homes.items() if home and not self._may_edit(home.function)}
+        homes = {(each.place[0], each.defined_at): each.function for each in trace.statements}
 
         def unlikeliness(edit: Candidate) -> float:
             crowd = counts[edit.kind, edit.place] + 2
             return crowd * (kinds.index(edit.kind) + 2) / suspicion.get(edit.place, 1)
 
-        return iter(
-            sorted((e for e in trace.candidates if e.place not in barred), key=unlikeliness)
-        )
+        allowed = (e for e in trace.candidates if self._may_edit(homes.get(e.address[:2], "")))
+        return iter(sorted(allowed, key=unlikeliness))
 
     def _sift(self, survivors: Sequence[Edits], failed: Case) -> None:
         """Try those that passed the failed case on the sample, and the best on every group."""
@@ -128,7 +159,9 @@ class Search:
             if places and (wrong[edits] or edits[-1].place in places or len(places) == MOST_LINES):
                 continue
             is_sound = not any(verdict.case in needed for verdict in wrong[edits])
-            left = self._check(edits) if is_sound else wrong[edits]
+            # Once part is mended, the last tries are kept for edits that may mend it all.
+            is_needless = bool(wrong[edits]) and len(self._mends) >= MOST_LINES
+            left = self._check(edits) if is_sound and not is_needless else wrong[edits]
             if left and len(edits) == 1 and not self._passed.intersection(v.case for v in left):
                 passed = len(self._sample) - len(wrong[edits])
                 self._progress.append(_Progress(edits, min(left, key=by_effort), passed))
@@ -139,9 +172,8 @@ class Search:
 
     def _check(self, edits: Edits) -> list[Verdict]:
         """Note it as a mend if it recovers a group and loses none. Gives what it still fails."""
-        # The last two tries are kept for edits that may yet mend everything.
         is_removal = edits[-1].kind in _REMOVALS
-        if self._checks <= 0 or (len(self._mends) > 2 and not self._whole):
+        if self._checks <= 0 or self._breaks_others(edits):
             return []
         self._checks -= 1
         groups = self._scored.task.groups
@@ -154,6 +186,9 @@ class Search:
         if recovered and not any(map(self._scored.earns, failing)) and not (wrong and is_removal):
             self._mends.append(Mend(edits, verdicts, recovered))
         return [each for each in wrong if each.outcome.accident is not Accident.NOT_RUN]
+
+    def _breaks_others(self, edits: Edits) -> bool:
+        return any(verdict.objection for verdict in self._verdicts([edits], self._others)[edits])
 
     def _verdicts(
         self, tried: Sequence[Edits], cases: Sequence[Case]

@@ -28,6 +28,7 @@ class Statement(NamedTuple):
     feeding: tuple[int, ...]  # the lines that set the names which it reads, nearest first
     kind: str  # "Assign", "While"
     function: str
+    defined_at: int  # the line of its function
     hits: int
     last: int  # when it last ran, in steps of the trace
 
@@ -44,6 +45,7 @@ class Trace:
     statements: Sequence[Statement] = ()
     floats: Sequence[Float] = ()
     candidates: Sequence[Candidate] = ()
+    first_nan: Place | None = None
 
     def statement_at(self, place: Place) -> Statement | None:
         holding = (s for s in self.statements if s.place[0] == place[0] and place[1] in s.lines)
@@ -70,6 +72,7 @@ def read_trace(outcome: Outcome) -> Trace:
                 for label, at, node, change, kind, line in sent["edits"]
                 if kind in KINDS
             ],
+            _place(*sent["nan"]) if sent["nan"] else None,
         )
     except (LookupError, TypeError, ValueError, OverflowError):
         return Trace()
@@ -80,8 +83,6 @@ def _place(label: Any, line: Any) -> Place:
 
 
 def _statement(label: Any, lines: Any, feeding: Any, *rest: Any) -> Statement:
-    kind, function, hits, last = rest
+    kind, function, *numbers = rest
     own, fed = tuple(map(int, lines)), tuple(map(int, feeding))
-    return Statement(
-        _place(label, own[0]), own, fed, str(kind), str(function), int(hits), int(last)
-    )
+    return Statement(_place(label, own[0]), own, fed, str(kind), str(function), *map(int, numbers))

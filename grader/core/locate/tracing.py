@@ -54,6 +54,7 @@ class Tracer:
         self._labels = {label for label, _ in editor.functions}
         self._with_floats = with_floats
         self._events = 0
+        self._first_nan: Place | None = None
         self._hits: Counter[Place] = Counter()
         self._latest: dict[Place, int] = {}
         self._previous: dict[int, Place] = {}  # by frame
@@ -81,6 +82,10 @@ class Tracer:
         if self._with_floats and len(self._floats) < MOST_FLOATS:
             values = [*frame.f_locals.values(), argument if event == "return" else None]
             self._note_floats(values, self._previous.get(id(frame)))
+        if self._first_nan is None:
+            values = [*frame.f_locals.values(), argument if event == "return" else None]
+            if any(isinstance(value, float) and math.isnan(value) for value in values):
+                self._first_nan = place if event == "return" else self._previous.get(id(frame))
         if self._hits[place] < LOOKS_PER_LINE or event != "line":
             types = self._types[id(self._editor.function_at(*place))]
             for name, value in frame.f_locals.items():
@@ -115,13 +120,14 @@ class Tracer:
                 last = max(self._latest.get((function.label, line), 0) for line in lines)
                 hits = self._hits[function.label, statement.lineno]
                 kind = type(statement).__name__
-                name = function.node.name
-                statements.append([function.label, lines, feeding, kind, name, hits, last])
+                home = function.node.name, function.node.lineno
+                statements.append([function.label, lines, feeding, kind, *home, hits, last])
             if with_edits:
                 lines = sorted({line for _, each, _ in own for line in each})
                 edits += self._edits(function, set(lines), applied)
         floats = [[v, *entry] for v, entry in self._floats.items() if math.isfinite(v) and entry[1]]
-        return {"statements": statements, "floats": floats, "edits": edits + self._stray(method)}
+        edits += self._stray(method)
+        return {"statements": statements, "floats": floats, "edits": edits, "nan": self._first_nan}
 
     def _stray(self, method: str) -> list[Any]:
         """The method as a function outside the class, if nothing ran."""
@@ -227,6 +233,10 @@ def _is_plausible(edit: Edit, types: dict[str, set[str]]) -> bool:
         return not isinstance(old, ast.Name) or "int" in kinds(old)
     if edit.kind == "constant":
         return agree(kinds(new), {"int", "float"})
+    if edit.kind == "term":
+        if called(new.right) == "len":
+            return "float" in kinds(old) and bool(kinds(new.right.args[0]) & {"list", "dict"})
+        return bool(kinds(new.right) & {"float", "ndarray"}) and not kinds(old) & {"list", "dict"}
     if edit.kind == "update":
         added = new.body[-1]
         return agree(kinds(getattr(added, "target", None) or added.targets[0]), kinds(added.value))
