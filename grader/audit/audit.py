@@ -55,7 +55,7 @@ class Audit:
         )
         tables = {
             ("Solution", "Score"): solutions,
-            ("Mistake", "Points that it costs"): rows,
+            ("Mistake", "Points that it costs, before any credit for a slip"): rows,
             ("Small edits of right code", "Count"): edited,
         }
         shown = (fitted_table(each, headers, "simple") for headers, each in tables.items() if each)

@@ -79,17 +79,19 @@ class Examiner:
         session = partial(self.runner.session, limits=self.limits)
         return Code(files, self.wanted, self.limits, session, self._lender, **options)
 
-    def _solve_own(self, calls: Sequence[Call]) -> list[Any]:
-        limits = Limits(self.limits.cpu_seconds * SOLUTION_SLACK, self.limits.memory_mb)
-        solution = self.assignment.solution
-        sources, _ = read_sources({name: text.encode() for name, text in solution.items()})
+    def solution_program(self, files: Mapping[str, str]) -> Program:
+        sources, _ = read_sources({name: text.encode() for name, text in files.items()})
         entries = {
             each.name: file
             for each in self.wanted
-            for file in sorted(solution, key=each.file.__eq__)
-            if f"class {each.name}" in solution[file]
+            for file in sorted(files, key=each.file.__eq__)
+            if f"class {each.name}" in files[file]
         }
-        session = self.runner.session(Program(sources, entries), limits)
+        return Program(sources, entries)
+
+    def _solve_own(self, calls: Sequence[Call]) -> list[Any]:
+        limits = Limits(self.limits.cpu_seconds * SOLUTION_SLACK, self.limits.memory_mb)
+        session = self.runner.session(self.solution_program(self.assignment.solution), limits)
         outcomes = session.run([calls])
         for call in calls:
             if (outcome := outcomes[call]).accident:

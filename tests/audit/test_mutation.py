@@ -1,6 +1,7 @@
 from grader.assignment.assignment import load_assignment
 from grader.audit.mutation import Fate, MutationTest
 from grader.code.examiner import Examiner
+from grader.core.locate.excerpts import numbered
 from tests.submitting import command, write_files
 
 WEAK = """based_on = "markov_chains"
@@ -9,17 +10,20 @@ groups.only = { models = ["skewed", "uniform"], lengths = [3, 5] }
 """
 
 
-def fate_of(examiner, function, before, after):
+def fate_of(examiner, function, kind, before, after):
     test = MutationTest(examiner)
-    wanted = function, f"Change `{before}` to `{after}`."
-    found = (m for m in test.mutants(10_000) if (m.edit.function.name, m.edit.text) == wanted)
-    return test.fate(min(found, key=lambda mutant: mutant.edit.line))
+    found = (m for m in test.mutants(10_000) if m.function == function and m.edit.kind == kind)
+    ordered = sorted(
+        (m for m in found if before in numbered(m.program, m.edit.place[0])[m.edit.place[1]]),
+        key=lambda mutant: mutant.edit,
+    )
+    return test.fate(next(m for m in ordered if test.text(m) == f"Change `{before}` to `{after}`."))
 
 
 def test_a_survivor_is_reported_with_its_line_its_edit_and_a_cure_that_works(runner, tmp_path):
     def fate(settings):
         folder = write_files(tmp_path, {"assignment.toml": settings})
-        return fate_of(Examiner(load_assignment(folder), runner), "a", "0.0", "1")
+        return fate_of(Examiner(load_assignment(folder), runner), "a", "constant", "0.0", "1")
 
     verdict, fault = fate(WEAK)
     assert verdict is Fate.SURVIVED
@@ -38,8 +42,8 @@ def test_a_survivor_fails_the_audit(tmp_path):
 
 def test_harmless_and_endless_edits_are_no_fault(examiner_of):
     examiner = examiner_of("equilibrium")
-    harmless = "kernel_density", "y - self.alpha * x", "self.alpha * x - y"
+    harmless = "kernel_density", "swap", "y - self.alpha * x", "self.alpha * x - y"
     assert fate_of(examiner, *harmless) == (Fate.EQUIVALENT, None)
-    assert fate_of(examiner, "sample", "duration", "time")[0] is Fate.KILLED
-    endless = "sample", "time += rng.expovariate(-self.q(k, k))"
-    assert fate_of(examiner, *endless, endless[1].replace("+=", "-=")) == (Fate.STOPPED, None)
+    assert fate_of(examiner, "sample", "name", "duration", "time")[0] is Fate.KILLED
+    endless = "sample", "operator", "time += rng.expovariate(-self.q(k, k))"
+    assert fate_of(examiner, *endless, endless[2].replace("+=", "-=")) == (Fate.STOPPED, None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -14,6 +15,7 @@ from grader.core.judge.numbers import Exact
 MUTATES = "mutates-model"
 HARD_CODED = "hard-coded-model"
 MOST_UNKNOWN = 0.6  # the share of cases on which a hypothesis may have no one answer
+MOST_LEFT_OUT = 0.35  # the share of cases that may fail in another way beside a named mistake
 UNKNOWN_PER_REPRODUCED = 3  # wrong answers of that kind, for each one that it reproduces
 
 
@@ -50,6 +52,7 @@ class Explanation:
     # Whether they account for every case that failed.
     complete: bool = False
     hypothesis: Hypothesis | None = None
+    left_out: str = ""  # the one kind of failure that they do not account for, if that is known
 
 
 class _NoMistake:
@@ -80,20 +83,50 @@ def explain(
     # A wrong hypothesis is ruled out soonest on a small case that the student failed.
     verdicts.sort(key=lambda verdict: (_effort(verdict), not verdict.objection))
     hypotheses = [_NoMistake(), *singles]
-    found = [each for hypothesis in hypotheses for each in _fits(hypothesis, verdicts, symptoms, 1)]
-    if not found:
-        found = [
-            each for hypothesis in hypotheses for each in _fits(hypothesis, verdicts, symptoms, 2)
-        ]
-    if not found:
-        found = [each for hypothesis in pairs for each in _fits(hypothesis, verdicts, symptoms, 2)]
-    if not found:
-        return Explanation(mutates)
-    fewest = min(map(_rank, found))
-    best = [explanation for explanation in found if _rank(explanation) == fewest]
-    # Where two explanations fit equally well, only what they share is certain.
-    certain = frozenset.intersection(*(explanation.mistakes for explanation in best))
-    return replace(best[0], mistakes=certain | mutates, complete=certain == best[0].mistakes)
+    found = _best(verdicts, symptoms, [(hypotheses, 1), (hypotheses, 2), (pairs, 2)])
+    if not found.mistakes:
+        found = _in_part(verdicts, symptoms, hypotheses)
+    return replace(found, mistakes=found.mistakes | mutates)
+
+
+def kind_of_failure(verdict: Verdict) -> str:
+    """Failures of different kinds may well have different causes."""
+    outcome = verdict.outcome
+    if outcome.accident:
+        return outcome.error or outcome.accident.name
+    return "wrong" if verdict.case.underflow == "never" else "wrong when long"
+
+
+def _best(
+    verdicts: Sequence[Verdict],
+    symptoms: Collection[str],
+    rounds: Iterable[tuple[Iterable[Hypothesis], int]],
+) -> Explanation:
+    """From the first round in which any fits. Each has hypotheses, and the most mistakes."""
+    for hypotheses, most in rounds:
+        if found := [e for each in hypotheses for e in _fits(each, verdicts, symptoms, most)]:
+            fewest = min(map(_rank, found))
+            best = [explanation for explanation in found if _rank(explanation) == fewest]
+            # Where two explanations fit equally well, only what they share is certain.
+            certain = frozenset.intersection(*(explanation.mistakes for explanation in best))
+            return replace(best[0], mistakes=certain, complete=certain == best[0].mistakes)
+    return Explanation()
+
+
+def _in_part(
+    verdicts: Sequence[Verdict], symptoms: Collection[str], hypotheses: Sequence[Hypothesis]
+) -> Explanation:
+    """A mistake that accounts for all but one small kind of failure."""
+    kinds = Counter(kind_of_failure(each) for each in verdicts if each.objection)
+    for kind, count in kinds.most_common()[::-1] if len(kinds) > 1 else ():
+        if count <= MOST_LEFT_OUT * len(verdicts):
+            rest = [
+                each for each in verdicts if not each.objection or kind_of_failure(each) != kind
+            ]
+            found = _best(rest, set(symptoms) - {HARD_CODED}, [(hypotheses, 1)])
+            if found.complete:
+                return replace(found, complete=False, left_out=kind)
+    return Explanation()
 
 
 def corroborated(

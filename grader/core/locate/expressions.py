@@ -99,7 +99,8 @@ def _slices(index: ast.Slice) -> Iterator[ast.expr]:
         bound = getattr(index, field)
         for other in _near(bound) if bound else [built(inward)]:
             yield changed(index, **{field: None if integer(other) == 0 else other})
-    yield from (built(f"x[{other}]").slice for other in ("1:", ":-1", "::-1"))
+    others = [built(f"x[{other}]").slice for other in ("1:", ":-1", "::-1")]
+    yield from (other for other in others if ast.dump(other) != ast.dump(index))
 
 
 def _near(index: ast.expr) -> Iterator[ast.expr]:
@@ -144,7 +145,9 @@ def _with_other_indices(node: Any, scope: Scope) -> Iterator[ast.AST]:
         # One plain name for another is tried as such.
         names = () if isinstance(index, ast.Name) else map(built, scope.names)
         if not isinstance(index, ast.Slice):
-            yield from map(rebuild, [built("0"), built("-1"), *names, *scope.indices])
+            others = {ast.dump(x): x for x in [built("0"), built("-1"), *names, *scope.indices]}
+            others.pop(ast.dump(index), None)
+            yield from map(rebuild, others.values())
 
 
 def _swapped(node: Any) -> Iterator[ast.AST]:
@@ -251,6 +254,8 @@ def _wrapped(node: Any, parent: Any, scope: Scope) -> Iterator[ast.AST]:
             templates += ["x[0]", "x[1]", "x[::-1]", "x.copy()", "x.values()", "x.T", "x[:, None]"]
             templates += ["-x"] * is_value + ["x[1:]"] * is_argument
         templates += ["x()"] * isinstance(node, ast.Attribute)
+    elif isinstance(parent, ast.Attribute) and isinstance(node, (ast.Name, ast.Call)):
+        templates += ["x.T"]
     if isinstance(node, ast.Subscript) and not isinstance(node.slice, (ast.Slice, ast.Tuple)):
         yield built("x.get(key, 0)", x=node.value, key=node.slice)
     yield from (built(template, x=node) for template in templates)

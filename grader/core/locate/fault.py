@@ -6,12 +6,11 @@ A process that held a hidden case or was lent answers gives only numbers of line
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import zip_longest
 
-from grader.core.case import Accident, Call, Case, Task, Verdict
+from grader.core.case import Accident, Case, Task, Verdict
 from grader.core.diagnose.examples import Run
 from grader.core.diagnose.explanations import Mistake
 from grader.core.locate.clues import Clue, of_accident, of_mistakes, suspicion
@@ -19,10 +18,9 @@ from grader.core.locate.edits import KINDS
 from grader.core.locate.excerpts import excerpts, line_of
 from grader.core.locate.search import MOST_LINES, STEPS_PER_RUN, Mend, Search, by_effort
 from grader.core.locate.tables import TableReading
-from grader.core.locate.trace import edited, read_trace
+from grader.core.locate.trace import edited, read_trace, texts
 from grader.core.report.marks import Line, Location
 from grader.core.run.program import Program, Survey
-from grader.core.run.reader import clean
 from grader.core.score.points import Scored
 
 MOST_WORK_TRACED = 30_000
@@ -91,9 +89,9 @@ def find_fault(scored: Scored, code: Editable, evidence: Evidence) -> Fault:
     lines = tuple(line_of(program, at) for at in dict.fromkeys(clue.places) if at in marked)
     if not (lines or table):
         return Fault(mends=mends)
-    texts = _texts(best[0], call.task, code.runner(None)) if best else ()
+    edits = texts(best[0].edits, call.task, code.runner(None)) if best else ()
     comparison = table.comparison if table else None
-    return Fault(lines, Location(clue.cause * bool(lines), shown, comparison, texts), mends)
+    return Fault(lines, Location(clue.cause * bool(lines), shown, comparison, edits), mends)
 
 
 def _of_mends(mends: Sequence[Mend], clues: Sequence[Clue]) -> Clue:
@@ -125,11 +123,3 @@ def _failed_case(scored: Scored, examples: Collection[Verdict]) -> Verdict | Non
             is_dear = first.case.call.work > STEPS_PER_RUN
             return min([first, *examples], key=lambda v: v.case.call.work) if is_dear else first
     return None
-
-
-def _texts(mend: Mend, task: str, run: Run) -> tuple[str, ...]:
-    """From a process that is given no case at all."""
-    call = edited(Call(task, None, {}), mend.edits, "text")
-    with suppress(TypeError):
-        return tuple(clean(str(text)) for text in run([[call]])[call].answer)
-    return ()

@@ -22,6 +22,7 @@ MOST_CHECKED = 6  # edits tried on all graded cases
 MOST_RUNAWAYS = 3
 MOST_FIRST_EDITS = 3  # that a second edit may follow
 MOST_LINES = 3
+RELATED = 20.0  # the weight of the lines that share a variable with a mend's
 RIVALS = 80  # edits of related lines that are tried once a mend is found
 
 # Without its scaling or its special case, wrong code may well pass the smaller groups.
@@ -94,7 +95,7 @@ class Search:
     def _try(self, earlier: Edits, failed: Verdict, trace: Trace) -> None:
         case, size = failed.case, FIRST_BATCH
         cost = STEPS_PER_RUN + case.call.work
-        remaining = self._ranked(trace)
+        remaining = self._ranked(trace, self._suspicion(trace))
         while not self._whole:
             batch = [
                 (*earlier, e) for e in islice(remaining, max(min(size, self._steps // cost), 0))
@@ -108,19 +109,12 @@ class Search:
 
     def _try_rivals(self, case: Case, trace: Trace) -> None:
         """A slip where a table is read can also be made up for where it is written."""
-        found = {mend.edits[0].place for mend in self._whole}
-        suspicion = self._suspicion(trace)
-        mended = [each for each in map(trace.statement_at, found) if each]
-        related = {
-            (each.place[0], line)
-            for each in trace.statements
-            for one in mended
-            if each.place[1] in one.feeding
-            or one.place[1] in each.feeding
-            or (each.function != one.function and suspicion.get(each.place, 1) >= 1)
-            for line in each.lines
-        } - found
-        rivals = ((e,) for e in self._ranked(trace) if e.place in related)
+        found = self._whole[0].edits[0]
+        mended, weights = trace.statement_at(found.place), dict(self._suspicion(trace))
+        for each in trace.statements if mended else ():
+            if mended and (each.place[1] in mended.feeding or found.place[1] in each.feeding):
+                weights |= {(each.place[0], line): RELATED for line in each.lines}
+        rivals = ((e,) for e in self._ranked(trace, weights, found.kind) if e.place != found.place)
         untried = (edits for edits in rivals if edits not in self._tried)
         self._run_batch(list(islice(untried, RIVALS * (case.call.work < STEPS_PER_RUN))), case)
 
@@ -130,17 +124,18 @@ class Search:
         self._sift([edits for edits in batch if not verdicts[edits].objection], case)
         return verdicts
 
-    def _ranked(self, trace: Trace) -> Iterator[Candidate]:
-        """A kind that has many edits at one line is no likelier for that."""
-        suspicion, kinds = self._suspicion(trace), list(KINDS)
-        counts = Counter((each.kind, each.place) for each in trace.candidates)
-        homes = {(each.place[0], each.defined_at): each.function for each in trace.statements}
+    def _ranked(
+        self, trace: Trace, weights: Mapping[Place, float], first_kind: str = ""
+    ) -> Iterator[Candidate]:
+        """A kind that has many edits of one node is no likelier for that."""
+        ranks = {kind: rank for rank, kind in enumerate(KINDS, 2)} | {first_kind: 2}
+        counts = Counter((each.kind, each.address[:3], each.place) for each in trace.candidates)
 
         def unlikeliness(edit: Candidate) -> float:
-            crowd = counts[edit.kind, edit.place] + 2
-            return crowd * (kinds.index(edit.kind) + 2) / suspicion.get(edit.place, 1)
+            crowd = counts[edit.kind, edit.address[:3], edit.place] + 1
+            return crowd * ranks[edit.kind] / weights.get(edit.place, 1)
 
-        allowed = (e for e in trace.candidates if self._may_edit(homes.get(e.address[:2], "")))
+        allowed = (e for e in trace.candidates if self._may_edit(trace.function_of(e)))
         return iter(sorted(allowed, key=unlikeliness))
 
     def _sift(self, survivors: Sequence[Edits], failed: Case) -> None:

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from grader.core.case import Call, Outcome
+from grader.core.diagnose.examples import Run
 from grader.core.locate.edits import KINDS
+from grader.core.run.reader import clean
 
 TURNS_PER_CALL, TURNS_PER_STEP = 1000, 20
 
@@ -47,6 +51,13 @@ class Trace:
     candidates: Sequence[Candidate] = ()
     first_nan: Place | None = None
 
+    def function_of(self, edit: Candidate) -> str:
+        return self._functions.get(edit.address[:2], "")
+
+    @cached_property
+    def _functions(self) -> dict[Place, str]:
+        return {(each.place[0], each.defined_at): each.function for each in self.statements}
+
     def statement_at(self, place: Place) -> Statement | None:
         holding = (s for s in self.statements if s.place[0] == place[0] and place[1] in s.lines)
         return next(holding, None)
@@ -56,6 +67,14 @@ def edited(call: Call, edits: Sequence[Candidate] = (), report: str = "") -> Cal
     """The call with edits in force. It can report "edits", "floats" or the edits' "text"."""
     turns = TURNS_PER_CALL + TURNS_PER_STEP * call.work
     return replace(call, editing=([each.address for each in edits], turns, report))
+
+
+def texts(edits: Sequence[Candidate], task: str, run: Run) -> tuple[str, ...]:
+    """The edits in words, from a process that is given no case at all."""
+    call = edited(Call(task, None, {}), edits, "text")
+    with suppress(TypeError):
+        return tuple(clean(str(text)) for text in run([[call]])[call].answer)
+    return ()
 
 
 def read_trace(outcome: Outcome) -> Trace:
