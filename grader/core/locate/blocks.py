@@ -98,7 +98,8 @@ def _additions(node: Any, block: _Block, scope: Scope) -> Iterator[_Edited]:
     for kind, text in added:
         statement = ast.copy_location(built(text), last)
         where = f"the loop at line {node.lineno}" if kind == "update" else node.name
-        yield kind, [*block, statement], last, f"Add `{text}` at the end of {where}."
+        at = node if isinstance(node, ast.While) else last
+        yield kind, [*block, statement], at, f"Add `{text}` at the end of {where}."
 
 
 def _is_movable(statement: ast.stmt) -> bool:

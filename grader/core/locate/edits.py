@@ -95,6 +95,7 @@ class Edits:
             list(dict.fromkeys([*(node.attr for node in owned), *members])),
             helpers,
             list({ast.dump(each): each for each in compound}.values()),
+            stored_names(*(node.target for node in nodes if isinstance(node, ast.For))),
         )
         self._given = members, helpers
         self._places = list(_places(function, None, lambda edited: edited))

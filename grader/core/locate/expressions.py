@@ -145,7 +145,9 @@ def _with_other_indices(node: Any, scope: Scope) -> Iterator[ast.AST]:
         # One plain name for another is tried as such.
         names = () if isinstance(index, ast.Name) else map(built, scope.names)
         if not isinstance(index, ast.Slice):
-            others = {ast.dump(x): x for x in [built("0"), built("-1"), *names, *scope.indices]}
+            near = (built(f"{n} {sign} 1") for n in scope.counters for sign in "-+")
+            every = [built("0"), built("-1"), *names, *near, *scope.indices]
+            others = {ast.dump(each): each for each in every}
             others.pop(ast.dump(index), None)
             yield from map(rebuild, others.values())
 

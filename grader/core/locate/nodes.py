@@ -27,6 +27,7 @@ class Scope:
     members: Sequence[str]  # what can follow `self.`
     helpers: Sequence[str]  # the functions and constants of its file
     indices: Sequence[ast.expr]  # all that it puts in square brackets
+    counters: Sequence[str]  # its loops' variables
 
 
 def changed(node: Any, **fields: Any) -> Any:
