@@ -1,11 +1,25 @@
+import gc
 import os
 from functools import cache
 
 import pytest
 
 from grader.assignment.assignment import load_assignment, secret_file
+from grader.audit import trials
 from grader.code.examiner import Examiner
 from grader.sandbox.runner import open_runner
+from tests.sweeps import sample
+
+
+def pytest_configure():
+    # The workers fill the cores already, and idle BLAS threads spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def pytest_collection_finish():
+    # The tests and the cases live to the end, so searching them for garbage is wasted.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")
@@ -18,6 +32,22 @@ def runner():
 def examiner_of(runner):
     """The examiner of a built-in assignment, made once."""
     return cache(lambda name: Examiner(load_assignment(name), runner))
+
+
+@pytest.fixture
+def sampled_audit(monkeypatch):
+    """An audit hands in one mistaken solution for each task, in place of all."""
+    every = trials.mistakes
+    monkeypatch.setattr(
+        trials, "mistakes", lambda tasks: sample(every(tasks), 0, lambda each: each.tasks[0].name)
+    )
+
+
+@pytest.fixture
+def no_predictions(monkeypatch):
+    """A handout leaves out what mistaken code would answer, which is slow to work out."""
+    for steps in ["STEPS_FOR_SINGLES", "STEPS_FOR_PAIRS"]:
+        monkeypatch.setattr(f"grader.handout.practice_cases.{steps}", 0)
 
 
 @pytest.fixture(scope="session", autouse=True)

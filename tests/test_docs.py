@@ -1,5 +1,6 @@
 """The manual's examples run as they are written."""
 
+import json
 import re
 import shlex
 from pathlib import Path
@@ -16,7 +17,7 @@ CODE = ("assignments", "benchmarks", "grader", "reference", "student_template", 
 
 
 @pytest.fixture(autouse=True)
-def in_a_clone(tmp_path, monkeypatch):
+def in_a_clone(tmp_path, monkeypatch, sampled_audit, no_predictions):
     for folder in ("examples", "assignments"):
         (tmp_path / folder).symlink_to(ROOT / folder)
     (tmp_path / "roster.csv").write_text("id,email\ns01,s01@example.org\n")
@@ -36,7 +37,10 @@ def run(line):
 
 
 def follow(*pages):
-    """Write each file that is named above a block, and run each `grader` command once."""
+    """Write each file that is named above a block, and run each `grader` command once.
+
+    Returns what each command printed.
+    """
     printed = {}
     for name, language, text in BLOCK.findall("".join((ROOT / p).read_text() for p in pages)):
         if name:
@@ -45,18 +49,26 @@ def follow(*pages):
                 file.write(f"\n{text}")
         for line in re.findall(r"(?m)^grader (.*)", text) if language == "sh" else ():
             printed[line] = printed.get(line) or run(line)
-    return "".join(printed.values())
+    return printed
 
 
 def test_the_readme_and_the_instructors_guide():
-    printed = follow("README.md", "docs/instructors.md").splitlines()
+    outputs = follow("README.md", "docs/instructors.md")
+    printed = "".join(outputs.values()).splitlines()
     assert Path("results.mail/previews/s01.eml").is_file()
     (table,) = blocks("README.md", "text")
     assert [line for line in table.splitlines() if line not in printed] == []
 
+    summary = outputs["grade markov_hmm examples/class --out results"]
+    students = json.loads(Path("results/results.json").read_text())["students"]
+    assert [each["score"] for each in students] == [100, 100, 100, 70, 90, 60, 70, 40, 0, None]
+    assert students[3]["tasks"][6]["mistakes"] == ["no-start"]
+    assert max(map(len, summary.splitlines())) <= 80
+    assert all(each["id"] in summary for each in students)
+
 
 def test_writing_an_assignment():
-    printed = follow("docs/assignments.md")
+    printed = "".join(follow("docs/assignments.md").values())
     assert "The audit passed" in printed
     assert re.search(r"solution/ +10 / 10", printed)
     assert "mine.fasta: cut record 'two'" in printed

@@ -3,16 +3,32 @@ import json
 import pytest
 
 from grader.assignment.assignment import load_assignment
+from grader.audit import trials
+from grader.core.case import judge
 from grader.grading import grade
+from grader.topics.registry import METHODS
 from tests.submitting import RIGHT, command, write_files
+from tests.sweeps import FULL
 from tests.topics.test_bank import CODE_ASSIGNMENTS
 
 
 @pytest.mark.parametrize("name", CODE_ASSIGNMENTS[1:])
-def test_the_built_in_assignments_pass(name):
-    result = command("audit", name, "--edits", 15)
+def test_the_built_in_assignments_pass(name, examiner_of, sampled_audit, monkeypatch):
+    monkeypatch.setattr("grader.audit.audit.Examiner", lambda *_: examiner_of(name))
+    result = command("audit", name, "--edits", 15 if FULL else 3)
     assert result.exit_code == 0, result.output
     assert max(map(len, result.output.splitlines())) <= 80
+
+
+@pytest.mark.parametrize("name", CODE_ASSIGNMENTS)
+def test_every_mistake_fails_a_graded_case(name, examiner_of):
+    """The half of the audit that decides points, which is quick enough to need no sample."""
+    for trial in trials.mistakes(examiner_of(name).tasks):
+        (task,) = trial.tasks
+        work = trials.Imitated(METHODS[task.name].making(trial.mistake))
+        cases = sorted(task.cases, key=lambda case: case.call.work)
+        verdicts = (judge(case, work._outcome(case.call)) for case in cases)
+        assert any(verdict.objection for verdict in verdicts), (task.name, trial.name)
 
 
 def test_a_mistake_that_slips_through_fails_the_audit_with_advice(tmp_path):
@@ -25,7 +41,9 @@ def test_a_mistake_that_slips_through_fails_the_audit_with_advice(tmp_path):
     assert "underflow in MarkovChain.log_probability loses no points" in said
 
 
-def test_a_new_assignment_has_a_fresh_seed_and_all_its_settings_written_out(tmp_path):
+def test_a_new_assignment_has_a_fresh_seed_and_all_its_settings_written_out(
+    tmp_path, sampled_audit
+):
     folder = tmp_path / "week 3"
     assert command("new", folder, "--from", "markov_chains").exit_code == 0
     made, source = load_assignment(folder).settings, load_assignment("markov_chains").settings

@@ -12,13 +12,14 @@ from tests.learners.corpus import STYLES
 from tests.learners.editing import solution
 from tests.learners.trials import differences, load
 from tests.student_template.test_template import GRADED
+from tests.sweeps import sample
 
 
 @pytest.mark.parametrize("task", GRADED)
 @pytest.mark.parametrize("style", STYLES)
 def test_agrees_with_the_reference(style, task):
     owner = task.split(".")[0]
-    seeds = range(4) if task.endswith(".sample") else range(18)
+    seeds = sample(range(4), 2) if task.endswith(".sample") else range(18)
     assert not list(
         differences(task, load(solution(style), owner), getattr(reference, owner), seeds)
     )

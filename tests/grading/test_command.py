@@ -23,27 +23,6 @@ def students_in(folder):
     }
 
 
-def test_the_example_class(tmp_path):
-    result = command("grade", "markov_hmm", EXAMPLES, "--out", tmp_path)
-    students = students_in(tmp_path)
-    assert result.exit_code == 0
-    assert [each["score"] for each in students.values()] == [
-        100,
-        100,
-        100,
-        70,
-        90,
-        60,
-        70,
-        40,
-        0,
-        None,
-    ]
-    assert students["s04"]["tasks"][6]["mistakes"] == ["no-start"]
-    assert max(map(len, result.output.splitlines())) <= 80
-    assert all(id in result.output for id in students)
-
-
 def test_one_submission_shows_its_failures():
     output = command("grade", "markov_hmm", EXAMPLES / "s04", "--format", "github").output
     assert "| HMM.viterbi" in output

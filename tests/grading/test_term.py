@@ -13,6 +13,7 @@ import pytest
 from grader.grading import grade
 from tests.submissions.packing import as_zip
 from tests.submitting import RIGHT, command, with_body, write_files
+from tests.sweeps import FULL
 
 TASKS = {"markov.py": "MarkovChain.probability", "hmm.py": "HMM.joint_probability"}
 SETTINGS = """
@@ -179,7 +180,7 @@ class Term:
 STEPS = "resubmit older_download mend override extend confirm change_points change_seed download"
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("TERMS", "2"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TERMS", 2 if FULL else 1))))
 def test_every_exported_grade_is_the_models_or_is_held(tmp_path, seed):
     term = Term(tmp_path, seed)
     for step in term.rng.sample(STEPS.split() * 2, 18):

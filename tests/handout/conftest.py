@@ -1,9 +1,7 @@
 import pytest
 
 from grader.assignment.assignment import load_assignment
-from grader.code.examiner import Examiner
 from grader.handout.handout import make_handout
-from grader.sandbox.runner import open_runner
 from tests.handout.student import put
 
 
@@ -20,6 +18,5 @@ def folder(chains, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def examiner():
-    with open_runner() as runner:
-        yield Examiner(load_assignment("markov_chains"), runner)
+def examiner(examiner_of):
+    return examiner_of("markov_chains")

@@ -90,9 +90,8 @@ def as_text(files):
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
-def test_built_in_assignments(name, tmp_path, monkeypatch):
-    for steps in ["STEPS_FOR_SINGLES", "STEPS_FOR_PAIRS"]:
-        monkeypatch.setattr(f"grader.handout.practice_cases.{steps}", 0)
+def test_built_in_assignments(name, tmp_path, examiner_of, no_predictions, monkeypatch):
+    monkeypatch.setattr("grader.handout.handout.Examiner", lambda *_: examiner_of(name))
     assignment = load_assignment(name)
     handout = make_handout(assignment)
     assert not handout.notes

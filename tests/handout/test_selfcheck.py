@@ -91,13 +91,18 @@ WRONG = [
 ]
 
 
+@pytest.fixture(scope="module")
+def practised(examiner):
+    return practice_tasks(examiner)
+
+
 @pytest.mark.parametrize("wrong", WRONG[::3], ids=lambda each: each.name)
-def test_it_agrees_with_the_grader(wrong, folder, examiner):
+def test_it_agrees_with_the_grader(wrong, folder, examiner, practised):
     put(folder, wrong.files)
     points, mistakes = at_home(folder, wrong.task)
     assert mistakes == in_class(examiner, wrong.files, wrong.task)[1]
     # Which groups a slight error fails depends on the cases, so compare points on the same ones.
-    same_cases = examiner.try_out(wrong.files, practice_tasks(examiner))
+    same_cases = examiner.try_out(wrong.files, practised)
     assert points == next(each.earned for each in same_cases if each.name == wrong.task)
 
 

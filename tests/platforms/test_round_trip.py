@@ -2,19 +2,32 @@ import pytest
 
 from tests.platforms import course
 from tests.platforms.round_trip import grades_from_a_clean_folder, grades_through, solution
+from tests.submitting import write_files
 
+SMALL = """based_on = "markov_chains"
+groups.all = { unseen_models = 2, lengths = [3, 4] }
+[tasks]
+MarkovChain = { probability = 15, log_probability = 25, log_odds = 60 }
+"""
 METHODS = ["probability", "log_probability", "log_odds", "sample", "from_sequences"]
 *PEOPLE, ABSENT = course.pupils(len(course.HABITS) + 1, solution("markov.py"), METHODS)
 
 
 @pytest.fixture(scope="module")
-def expected(tmp_path_factory):
-    grades = grades_from_a_clean_folder("markov_chains", PEOPLE, tmp_path_factory.mktemp("clean"))
+def small(tmp_path_factory):
+    return write_files(tmp_path_factory.mktemp("small"), {"assignment.toml": SMALL})
+
+
+@pytest.fixture(scope="module")
+def expected(small, tmp_path_factory):
+    grades = grades_from_a_clean_folder(small, PEOPLE, tmp_path_factory.mktemp("clean"))
     assert len(set(grades.values())) > 3
     return grades
 
 
 @pytest.mark.parametrize("layout", course.LAYOUTS)
-def test_an_untidy_download_ends_with_the_grades_of_a_clean_folder(layout, expected, tmp_path):
-    grades = grades_through(layout, "markov_chains", PEOPLE, [ABSENT], tmp_path)
+def test_an_untidy_download_ends_with_the_grades_of_a_clean_folder(
+    layout, small, expected, tmp_path
+):
+    grades = grades_through(layout, small, PEOPLE, [ABSENT], tmp_path)
     assert grades == pytest.approx(expected, abs=0.0051)

@@ -27,6 +27,7 @@ from tests.sheets.classroom import (
     viterbi,
     write_roster,
 )
+from tests.sweeps import sample
 
 FULL = {"more_likely": 20, "log_odds": 30, "viterbi": 30, "log_joint": 20}
 OTHER = {"skewed": "uniform", "uniform": "skewed"}
@@ -300,7 +301,7 @@ def test_damaged_sheets_never_crash_or_gain(sets, mark):
         "é",
         "1,2,3",
     ]
-    for _ in range(25):
+    for _ in sample(range(25), 10):
         rows = [list(row) for row in right]
         for at in rng.sample(range(len(rows)), 3):
             rows[at][2] = rng.choice(junk)

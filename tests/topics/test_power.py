@@ -13,16 +13,27 @@ from grader.topics.registry import METHODS, MISTAKES
 from tests.learners.editing import edited, solution
 from tests.learners.trials import load
 from tests.submitting import write_files
+from tests.sweeps import FULL
 from tests.topics.nearly_right import SOUND, WRONG
 from tests.topics.test_bank import bank_of
 
-SEEDS = [1, 2]
+# None stands for the handout's cases, and "usual" for those that the other tests share.
+SEEDS = [1 if FULL else "usual", 2]
 
 
-@cache
-def tasks_of(name, seed):
-    bank = CaseBank(load_assignment(name, seed), solve_own=None)
-    return {task.name: task for task in (bank.practice() if seed is None else bank.graded())}
+@pytest.fixture(scope="module")
+def tasks_of(examiner_of):
+    @cache
+    def by_name(name, seed):
+        if seed is None:
+            tasks = examiner_of(name).bank.practice()
+        elif seed == "usual":
+            tasks = examiner_of(name).tasks
+        else:
+            tasks = CaseBank(load_assignment(name, seed), solve_own=None).graded()
+        return {task.name: task for task in tasks}
+
+    return by_name
 
 
 def fails(kind, case):
@@ -47,7 +58,7 @@ def with_edit(task, edit):
 
 
 @pytest.mark.parametrize("name", WRONG)
-def test_nearly_right_code_loses_points_and_sound_code_none(name):
+def test_nearly_right_code_loses_points_and_sound_code_none(name, tasks_of):
     for seed in None, SEEDS[0]:
         for is_wrong, edits in (True, WRONG[name]), (False, SOUND[name]):
             for label, (task, edit) in edits.items():
@@ -56,7 +67,7 @@ def test_nearly_right_code_loses_points_and_sound_code_none(name):
 
 
 @pytest.mark.parametrize("mistake", ["no-start", "no-first-emission", "traceback-short"])
-def test_a_slip_at_one_end_of_a_path_costs_the_same_under_each_seed(mistake):
+def test_a_slip_at_one_end_of_a_path_costs_the_same_under_each_seed(mistake, tasks_of):
     kind = METHODS["HMM.viterbi"].making(MISTAKES[mistake])
     for seed in None, *SEEDS:
         task = tasks_of("markov_hmm", seed)["HMM.viterbi"]
@@ -64,7 +75,7 @@ def test_a_slip_at_one_end_of_a_path_costs_the_same_under_each_seed(mistake):
 
 
 @pytest.mark.parametrize("name", WRONG)
-def test_no_group_is_passed_by_knowing_one_model_or_the_handout(name):
+def test_no_group_is_passed_by_knowing_one_model_or_the_handout(name, tasks_of):
     for task in tasks_of(name, SEEDS[0]).values():
         known = {case.call.inputs for case in tasks_of(name, None)[task.name].cases}
         for group in task.groups:

@@ -9,9 +9,12 @@ from grader.core.report.snippet import runnable
 from grader.topics.registry import METHODS
 from tests.learners.corpus import PAIRS, SINGLES
 from tests.submitting import RIGHT, graded, task_of, with_body, write_files
+from tests.sweeps import sample
 from tests.topics.test_bank import CODE_ASSIGNMENTS
 
 VITERBI = [w for w in SINGLES + PAIRS if w.style == "dicts" and w.task == "HMM.viterbi"]
+# Their examples are long, or end in an error, or show a changed model.
+UNUSUAL = {"underflow", "one-letter-names", "mutates-model"}
 
 
 def pasted(code, files, folder):
@@ -19,7 +22,11 @@ def pasted(code, files, folder):
     return subprocess.run([sys.executable, "-c", code], cwd=folder, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("wrong", VITERBI, ids=lambda wrong: wrong.name)
+@pytest.mark.parametrize(
+    "wrong",
+    sample(VITERBI, 4, lambda wrong: wrong.mistakes & UNUSUAL),
+    ids=lambda wrong: wrong.name,
+)
 def test_each_mistake_has_a_small_example_that_shows_it_when_pasted(examiner_of, wrong, tmp_path):
     name = "splice_site" if "no-end" in wrong.mistakes else "markov_hmm"
     for finding in task_of(graded(examiner_of(name), wrong.files), "viterbi").findings:

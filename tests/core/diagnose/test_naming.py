@@ -1,9 +1,13 @@
 """Wrong solutions that were written apart from the definitions of the mistakes."""
 
+from copy import copy
+from operator import attrgetter
+
 import pytest
 
 from tests.learners.corpus import HARMLESS, PAIRS, SINGLES, UNEXPLAINED
 from tests.submitting import graded, losses, task_of, with_body
+from tests.sweeps import sample
 
 # Bugs that the corpus leaves unlabelled, but that a definition does describe.
 HAVE_IDS = {
@@ -22,7 +26,14 @@ def named(examiner_of, wrong):
     return examiner.try_out(wrong.files, tasks)[0].mistakes
 
 
-@pytest.mark.parametrize(("corpus", "share"), [(SINGLES, 0.95), (PAIRS, 0.8)], ids=["one", "two"])
+@pytest.mark.parametrize(
+    ("corpus", "share"),
+    [
+        (sample(SINGLES, 0, attrgetter("mistakes"), attrgetter("task")), 0.95),
+        (sample(PAIRS, 10), 0.8),
+    ],
+    ids=["one", "two"],
+)
 def test_mistakes_are_named_and_never_wrongly(examiner_of, corpus, share):
     found = [(wrong, set(named(examiner_of, wrong))) for wrong in corpus]
     assert [(wrong.name, ids) for wrong, ids in found if ids - wrong.mistakes] == []
@@ -34,9 +45,22 @@ def test_other_bugs_get_no_name(examiner_of):
     assert {name: ids for name, ids in found.items() if ids} == HAVE_IDS
 
 
+def without_samplers(examiner):
+    """Drawing takes most of a grading's time."""
+    quick = copy(examiner)
+    quick.tasks = [task for task in examiner.tasks if not task.name.endswith(".sample")]
+    return quick
+
+
+WITH_SAMPLERS = sample(HARMLESS, 0, attrgetter("style"))
+
+
 @pytest.mark.parametrize("right", HARMLESS, ids=lambda right: right.name)
 def test_harmless_habits_cost_nothing(examiner_of, right):
-    student = graded(examiner_of("markov_hmm"), right.files)
+    examiner = examiner_of("markov_hmm")
+    student = graded(
+        examiner if right in WITH_SAMPLERS else without_samplers(examiner), right.files
+    )
     assert not losses(student)
     assert not any(task.mistakes for task in student.tasks)
 

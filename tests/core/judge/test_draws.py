@@ -7,6 +7,7 @@ from scipy.stats import binom
 
 from grader.core.judge.draws import FALSE_ALARM, AR1Draws, ChainDraws, JumpDraws
 from grader.topics.answers import model_of
+from tests.sweeps import sample
 
 
 def right_draws(case, rng):
@@ -20,7 +21,7 @@ def right_draws(case, rng):
 def test_a_right_sampler_passes_whatever_its_seed(examiner_of, name):
     cases = [case for task in examiner_of(name).tasks for case in task.cases if case.call.draws]
     assert 0 < len(cases) * FALSE_ALARM < 1e-6
-    for seed in range(5):
+    for seed in sample(range(5), 2):
         for case in cases:
             assert not case.expected.objection(right_draws(case, Random(seed)))
 

@@ -9,16 +9,31 @@ from grader.code.examiner import Examiner
 from grader.core.run.limits import Watch
 from tests.submitting import RIGHT, graded, losses, task_of, with_body, write_files
 
-
-@pytest.fixture(scope="module")
-def examiner(runner, tmp_path_factory):
-    settings = """
+STRICT = """
 format = 1
 based_on = "markov_chains"
 limits = { cpu_seconds = 0.3, memory_mb = 64 }
 """
-    folder = write_files(tmp_path_factory.mktemp("strict"), {"assignment.toml": settings})
-    return Examiner(load_assignment(folder), runner)
+BRIEF = """
+[tasks]
+"MarkovChain.probability" = { points = 25, groups = ["lecture"] }
+"MarkovChain.log_probability" = 75
+"""
+
+
+def examiner_with(settings, runner, folder):
+    return Examiner(load_assignment(write_files(folder, {"assignment.toml": settings})), runner)
+
+
+@pytest.fixture(scope="module")
+def examiner(runner, tmp_path_factory):
+    return examiner_with(STRICT, runner, tmp_path_factory.mktemp("strict"))
+
+
+@pytest.fixture(scope="module")
+def brief(runner, tmp_path_factory):
+    """With one group to fail, and one other method that must not."""
+    return examiner_with(STRICT + BRIEF, runner, tmp_path_factory.mktemp("brief"))
 
 
 ACCIDENTS = {
@@ -68,8 +83,10 @@ ACCIDENTS = {
 
 
 @pytest.mark.parametrize(("body", "reason"), ACCIDENTS.values(), ids=ACCIDENTS)
-def test_an_accident_costs_only_its_method(examiner, body, reason):
-    student = graded(examiner, with_body("probability", body))
+def test_an_accident_costs_only_its_method(examiner, brief, body, reason, monkeypatch):
+    monkeypatch.setattr("grader.core.run.limits.SLEEP_FACTOR", 2)
+    waits_for_each_group = reason in ("time limit", "slept", "not numbers")
+    student = graded(brief if waits_for_each_group else examiner, with_body("probability", body))
     assert losses(student) == {"MarkovChain.probability": 25}
     assert reason in task_of(student, ".probability").groups[0].failure.reason
     json.dumps(
@@ -122,9 +139,9 @@ DEMONSTRATIONS = {
 @pytest.mark.parametrize(
     "place", ["{code}\n{solution}", "{solution}\n{code}\n"], ids=["top", "end"]
 )
-def test_top_level_code_costs_nothing(examiner, code, place):
+def test_top_level_code_costs_nothing(brief, code, place):
     solution = with_body("probability", "print(sequence)")["markov.py"]
-    assert not losses(graded(examiner, {"markov.py": place.format(code=code, solution=solution)}))
+    assert not losses(graded(brief, {"markov.py": place.format(code=code, solution=solution)}))
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import replace
+from itertools import product
+from operator import itemgetter
 from random import Random
 
 import pytest
@@ -13,6 +15,7 @@ from grader.core.run.sources import read_sources
 from grader.core.score.points import score
 from tests.learners.corpus import SINGLES
 from tests.submitting import RIGHT, graded, losses, task_of, with_body
+from tests.sweeps import sample
 from tests.topics.test_bank import CODE_ASSIGNMENTS
 
 BASE_TWO = "return sum(map(lambda p: math.log2(p) if p else -math.inf, [self.start_probability(sequence[0]), *(self.transitions[a].get(b, 0) for a, b in zip(sequence, sequence[1:]))]))"  # noqa: E501
@@ -79,7 +82,7 @@ def _right(model, sequences, rounds, pseudocount, pairs):
 FAULTS = ["1 / 0", "return -1.5", "if len(sequence) % 2: return None", "sequence = sequence[1:]"]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", sample(range(3), 1))
 def test_breaking_a_method_never_raises_a_score(examiner_of, seed):
     examiner, rng = examiner_of("splice_site"), Random(seed)
     tasks = [replace(task, groups=task.groups[:2]) for task in examiner.tasks]
@@ -132,8 +135,13 @@ for name in ("log_joint", "viterbi", "sample"):
     )
 
 
-@pytest.mark.parametrize("total", ["f[k][0] + b[k][0]", "f[k][-1] + b[k][-1]", "f[k][i] + b[k][i]"])
-@pytest.mark.parametrize("task", ["HMM.forward", "HMM.backward"])
+TOTALS = ["f[k][0] + b[k][0]", "f[k][-1] + b[k][-1]", "f[k][i] + b[k][i]"]
+
+
+@pytest.mark.parametrize(
+    ("task", "total"),
+    sample(product(["HMM.forward", "HMM.backward"], TOTALS), 0, itemgetter(1), itemgetter(0)),
+)
 def test_a_right_posterior_keeps_its_points_over_a_mistaken_pass(examiner_of, task, total):
     posterior = f"""
     f, b = self.forward(sequence), self.backward(sequence)
@@ -146,7 +154,7 @@ def test_a_right_posterior_keeps_its_points_over_a_mistaken_pass(examiner_of, ta
     examiner = examiner_of("splice_site")
     tasks = [each for each in examiner.tasks if each.name in (task, "HMM.posterior")]
     wrongs = [wrong for wrong in SINGLES if wrong.style == "dicts" and wrong.task == task]
-    for wrong in wrongs[:4]:
+    for wrong in sample(wrongs[:4], 2):
         files = with_body("posterior", posterior, "hmm.py", wrong.files)
         mistaken, right = examiner.try_out(files, tasks)
         assert mistaken.score < mistaken.max_score
