@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 
-from grader.assignment.assignment import load_assignment, secret_file
+from grader.assignment.assignment import builtin_assignments, load_assignment, secret_file
 from grader.audit import trials
 from grader.code.examiner import Examiner
 from grader.sandbox.runner import open_runner
@@ -32,6 +32,21 @@ def runner():
 def examiner_of(runner):
     """The examiner of a built-in assignment, made once."""
     return cache(lambda name: Examiner(load_assignment(name), runner))
+
+
+@pytest.fixture
+def shared_examiners(examiner_of, runner, monkeypatch):
+    """Grading or auditing a built-in assignment as it stands takes the examiner made once."""
+
+    def examiner(assignment, own_runner):
+        name = assignment.name
+        is_usual = name in builtin_assignments() and assignment == load_assignment(name)
+        if is_usual and own_runner.method == runner.method:
+            return examiner_of(name)
+        return Examiner(assignment, own_runner)
+
+    for module in ["grader.grading", "grader.audit.audit"]:
+        monkeypatch.setattr(f"{module}.Examiner", examiner)
 
 
 @pytest.fixture

@@ -13,6 +13,12 @@ from grader.results.student import student_result
 from grader.submissions.submission import Submission
 
 RIGHT = python_files(SOLUTIONS["dicts"])
+# An assignment.toml that is quick to grade, for tests that are not about the cases.
+SMALL = """based_on = "markov_chains"
+groups.all = { unseen_models = 2, lengths = [3, 4] }
+[tasks]
+MarkovChain = { probability = 15, log_probability = 25, log_odds = 60 }
+"""
 
 
 def with_body(method, body, file="markov.py", files=RIGHT):

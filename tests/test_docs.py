@@ -17,7 +17,7 @@ CODE = ("assignments", "benchmarks", "grader", "reference", "student_template", 
 
 
 @pytest.fixture(autouse=True)
-def in_a_clone(tmp_path, monkeypatch, sampled_audit, no_predictions):
+def in_a_clone(tmp_path, monkeypatch, shared_examiners, sampled_audit, no_predictions):
     for folder in ("examples", "assignments"):
         (tmp_path / folder).symlink_to(ROOT / folder)
     (tmp_path / "roster.csv").write_text("id,email\ns01,s01@example.org\n")

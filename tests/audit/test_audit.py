@@ -13,8 +13,7 @@ from tests.topics.test_bank import CODE_ASSIGNMENTS
 
 
 @pytest.mark.parametrize("name", CODE_ASSIGNMENTS[1:])
-def test_the_built_in_assignments_pass(name, examiner_of, sampled_audit, monkeypatch):
-    monkeypatch.setattr("grader.audit.audit.Examiner", lambda *_: examiner_of(name))
+def test_the_built_in_assignments_pass(name, shared_examiners, sampled_audit):
     result = command("audit", name, "--edits", 15 if FULL else 3)
     assert result.exit_code == 0, result.output
     assert max(map(len, result.output.splitlines())) <= 80

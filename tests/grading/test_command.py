@@ -11,7 +11,9 @@ import pytest
 
 from grader.code.examiner import Examiner
 from grader.core.errors import GraderError
-from tests.submitting import RIGHT, command, with_body, write_files
+from tests.submitting import RIGHT, SMALL, command, with_body, write_files
+
+pytestmark = pytest.mark.usefixtures("shared_examiners")
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "class"
 GRADER = [sys.executable, "-c", "from grader.cli.main import main; main()"]
@@ -111,7 +113,8 @@ def under_way(tmp_path):
     """A grading whose one student is asleep in a method, with its server and that student."""
     nap = "if not globals().get('rested'): import time; time.sleep(2); globals()['rested'] = 1"
     work = write_files(tmp_path / "s01", with_body("probability", nap))
-    words = ["grade", "markov_chains", work, "--out", tmp_path / "out"]
+    small = write_files(tmp_path / "small", {"assignment.toml": SMALL})
+    words = ["grade", small, work, "--out", tmp_path / "out"]
     with subprocess.Popen(
         [*GRADER, *words], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
     ) as grader:

@@ -45,7 +45,7 @@ def said(folder, task=TASK):
     return " ".join(" ".join([task_text(task_of(result, task)), *result.doubts]).split())
 
 
-def test_from_the_template_to_full_marks(folder):
+def test_from_the_template_to_full_marks(folder, shared_examiners):
     run = python(folder, "-m", "pytest")
     assert (run.returncode, run.stdout.count("  to do\n")) == (1, 4)
     assert re.search(r"Total +0 / 100\n4 to do", run.stdout)

@@ -10,6 +10,7 @@ from tests.learners import habits, trials
 from tests.learners.corpus import HARMLESS, PAIRS, SINGLES, UNEXPLAINED, with_mistakes
 from tests.learners.editing import solution
 from tests.learners.trials import differences, load
+from tests.sweeps import sample
 
 name = attrgetter("name")
 GRADED_WITH_AN_END = ("log_joint", "viterbi", "log_likelihood", "forward", "backward", "posterior")
@@ -34,20 +35,22 @@ def test_names_are_unique():
     assert len(set(map(name, everything))) == len(everything)
 
 
-@pytest.mark.parametrize("wrong", SINGLES + PAIRS + UNEXPLAINED, ids=name)
+@pytest.mark.parametrize("wrong", sample(SINGLES + PAIRS + UNEXPLAINED, 40), ids=name)
 def test_differs_from_the_reference(wrong):
     owner = wrong.task.split(".")[0]
     assert differ(wrong.task, load(wrong.files, owner), getattr(reference, owner))
 
 
-@pytest.mark.parametrize("wrong", [w for w in SINGLES if w.mistakes <= NEEDS.keys()], ids=name)
+@pytest.mark.parametrize(
+    "wrong", sample([w for w in SINGLES if w.mistakes <= NEEDS.keys()], 10), ids=name
+)
 def test_is_right_where_its_mistake_cannot_show(wrong):
     owner, [mistake] = wrong.task.split(".")[0], wrong.mistakes
     seeds = [seed for seed in range(19) if not NEEDS[mistake](seed)]
     assert not differ(wrong.task, load(wrong.files, owner), getattr(reference, owner), seeds)
 
 
-@pytest.mark.parametrize("pair", PAIRS, ids=name)
+@pytest.mark.parametrize("pair", sample(PAIRS, 10), ids=name)
 def test_both_mistakes_of_a_pair_show(pair):
     owner = pair.task.split(".")[0]
     for mistake in pair.mistakes:

@@ -2,13 +2,8 @@ import pytest
 
 from tests.platforms import course
 from tests.platforms.round_trip import grades_from_a_clean_folder, grades_through, solution
-from tests.submitting import write_files
+from tests.submitting import SMALL, write_files
 
-SMALL = """based_on = "markov_chains"
-groups.all = { unseen_models = 2, lengths = [3, 4] }
-[tasks]
-MarkovChain = { probability = 15, log_probability = 25, log_odds = 60 }
-"""
 METHODS = ["probability", "log_probability", "log_odds", "sample", "from_sequences"]
 *PEOPLE, ABSENT = course.pupils(len(course.HABITS) + 1, solution("markov.py"), METHODS)
 

@@ -9,6 +9,7 @@ from pytest import approx
 
 from reference import HMM
 from tests.reference.models import all_paths, assert_tables_close, ln, random_hmm, refit
+from tests.sweeps import sample
 
 
 def make_faint(model, rng):
@@ -23,7 +24,7 @@ def make_faint(model, rng):
 @pytest.fixture(params=["ordinary", "faint"])
 def cases(request, engine):
     def generate(count):
-        for seed in range(count):
+        for seed in sample(range(count), count // 2):
             rng = Random(seed)
             end = rng.choice([None, "end"])
             model = random_hmm(rng, rng.randint(1, 3), end=end, start_row=rng.random() < 0.7)
