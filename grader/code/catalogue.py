@@ -6,7 +6,8 @@ from grader.assignment.bank import CaseBank
 from grader.code.probes import Probes
 from grader.core.case import Case, Task, Verdict
 from grader.core.diagnose.explanations import Explanation, explain
-from grader.core.evaluate import Catalogue
+from grader.core.evaluate import Attempt, Catalogue
+from grader.core.locate.tables import TableReading, read_table
 from grader.topics.hypotheses import Hypotheses
 from grader.topics.registry import METHODS, MISTAKES
 
@@ -36,3 +37,7 @@ class CaseCatalogue(Catalogue):
     def working(self, verdict: Verdict) -> tuple[str, ...]:
         method = METHODS.get(verdict.case.call.task)
         return method.worked(verdict) if method else ()
+
+    def read_table(self, task: Task, attempt: Attempt) -> TableReading | None:
+        cases = METHODS[task.name].solved_small_cases if task.name in METHODS else []
+        return read_table(task, cases, attempt.run, attempt.module)

@@ -115,12 +115,22 @@ def _results(attempt: Attempt, catalogue: Catalogue, with_examples: bool) -> tup
             if task == scored.task.name
         }
         explanation = found.get(scored.task.name, Explanation())
-        result = task_result(scored, explanation, catalogue.mistakes, shown)
-        if with_examples and scored.lost and scored.task.name in found:
+        is_sought = with_examples and bool(scored.lost) and scored.task.name in found
+        table = _table(scored, attempt, catalogue) if is_sought else None
+        told = table.allowed(explanation) if table else explanation
+        for dropped in sorted((explanation.mistakes - told.mistakes) & shown.keys()):
+            shown.setdefault(None, shown[dropped])
+        result = task_result(scored, told, catalogue.mistakes, shown)
+        if is_sought:
             own = [verdict for (task, _), verdict in examples.items() if task == result.name]
-            result = _located(result, scored, attempt, catalogue, explanation, own)
+            result = _located(result, scored, attempt, catalogue, explanation, own, table)
         results.append(replace(result, files_hash=attempt.files_hash))
     return tuple(results)
+
+
+def _table(scored: Scored, attempt: Attempt, catalogue: Catalogue) -> TableReading | None:
+    is_own = scored.is_written and not scored.failing_bases
+    return catalogue.read_table(scored.task, attempt) if attempt.code and is_own else None
 
 
 def _located(
@@ -130,12 +140,12 @@ def _located(
     catalogue: Catalogue,
     explanation: Explanation,
     examples: Sequence[Verdict],
+    table: TableReading | None,
 ) -> TaskResult:
     """With the lines of its fault, and the credit for a slip."""
     task = scored.task
     if attempt.code is None or not attempt.code.is_begun(scored):
         return result
-    table = None if scored.failing_bases else catalogue.read_table(task, attempt)
     fault = find_fault(scored, attempt.code, examples, table)
     explain = partial(catalogue.explain, task)
     points = recoverable(scored, explanation, fault.mends, catalogue.mistakes, explain)

@@ -63,12 +63,14 @@ def data_files(examiner: Examiner, tasks: Sequence[Task]) -> dict[str, bytes]:
     )
     files = {practice.PRACTICE: practice.dumps(stored)}
     for task, each in known.items():
+        small = METHODS[task.name].solved_small_cases
+        files[practice.data_file(task, "tables")] = practice.dumps(small)
         for name, hypotheses, steps in [
             ("singles", each.singles, STEPS_FOR_SINGLES),
             ("pairs", each.pairs, STEPS_FOR_PAIRS),
         ]:
             predictions = _predictions(task, hypotheses, steps)
-            files[practice.predictions_file(task, name)] = practice.dumps(predictions)
+            files[practice.data_file(task, name)] = practice.dumps(predictions)
     return files
 
 

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from grader.core.case import Call, Case, Expected, Verdict
 from grader.core.diagnose.explanations import Mistake
+from grader.core.locate.cells import SmallCase
 from grader.topics.answers import model_of
 from grader.topics.material import Material
+from grader.topics.small_cases import SmallCases
 
 LONGEST_WORKED = 8  # symbols
 SHORTEST_UNDERFLOW = 50
@@ -43,10 +46,16 @@ class Method:
     # From the reference's model, the verdict and the call's arguments to lines of arithmetic.
     working: Callable[..., Iterator[str]] | None = None
     underflow: Callable[[Call, Expected], str] | None = None
+    # The cases on which a student's own table is read.
+    small_cases: SmallCases | None = None
 
     @property
     def has_hidden_states(self) -> bool:
         return self.name.startswith("HMM.")
+
+    @cached_property
+    def solved_small_cases(self) -> list[SmallCase]:
+        return list(self.small_cases(self.name, self.case)) if self.small_cases else []
 
     def case(self, call: Call, expected: Expected | None = None) -> Case:
         expected = expected or self.expect(call)

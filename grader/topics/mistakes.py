@@ -56,8 +56,8 @@ WRONG_POSITION = Mistake(
 SKIPS_LAST = Mistake(
     "skips-last",
     "stops one position early",
-    "Count the turns of your loop on a sequence of three symbols. `range` leaves out its "
-    "upper end, and n symbols have n - 1 steps between them.",
+    "Follow your code on a sequence of three symbols, and see whether it reaches the third. "
+    "n symbols have n - 1 steps between them.",
 )
 LENGTH_ONE = Mistake(
     "length-one",
@@ -161,14 +161,14 @@ GREEDY = Mistake(
 )
 WRONG_FINAL_STATE = Mistake(
     "wrong-final-state",
-    "starts the traceback from the wrong state",
-    "The best path ends in whichever state scores highest in the last column.",
+    "ends the path in the wrong state",
+    "The best path ends in whichever state scores highest at the last position.",
 )
 REVERSED_PATH = Mistake(
     "reversed-path",
     "returns the path backwards",
-    "A traceback finds the last state first. The answer runs from the first symbol's state "
-    "to the last's.",
+    "The answer runs from the first symbol's state to the last's. A path that is built from "
+    "its end comes out the other way round.",
 )
 ACCUMULATOR = Mistake(
     "accumulator",

@@ -33,6 +33,27 @@ def sum_of(name: str, terms: list[Factors], *, log: bool = True) -> Lines:
         yield f"ln {name} = {ln(value):.6f}"
 
 
+def arriving(
+    letter: str, model: Any, table: Any, sequence: Sequence[str], state: str, index: int
+) -> list[Factors]:
+    """The terms of a cell of the forward table, or of Viterbi's."""
+    emitted = emission(model, state, sequence[index])
+    terms = [[cell(letter, table, k, index - 1), step(model, k, state), emitted] for k in table]
+    return terms if index else [[start(model, state), emitted]]
+
+
+def leaving(
+    letter: str, model: Any, table: Any, sequence: Sequence[str], state: str, index: int
+) -> list[Factors]:
+    """The terms of a cell of the backward table."""
+    terms = [
+        [step(model, state, k), emission(model, k, symbol), cell(letter, table, k, index + 1)]
+        for symbol in sequence[index + 1 : index + 2]
+        for k in table
+    ]
+    return terms or [ending(model, state) or [("1", 1)]]
+
+
 def cell(letter: str, table: Any, state: str, index: int) -> tuple[str, float]:
     return f"{letter}({state},{index + 1})", math.exp(table[state][index])
 

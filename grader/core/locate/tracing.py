@@ -93,6 +93,8 @@ class Tracer:
 
     def _note_floats(self, values: list[Any], writer: Place | None) -> None:
         loose = len(values)
+        # A function's arguments were worked out by the line that ran last.
+        writer = writer or max(self._latest, key=self._latest.__getitem__, default=None)
         for at, value in enumerate(values):  # grows as containers are opened
             if isinstance(value, float):
                 entry = self._floats.setdefault(float(value), [self._events, writer, None])

@@ -11,14 +11,15 @@ from pathlib import Path
 from grader.core.case import Case, Task, Verdict
 from grader.core.diagnose.explanations import Explanation, explain
 from grader.core.errors import InputError
-from grader.core.evaluate import Catalogue, Evaluation, evaluate
+from grader.core.evaluate import Attempt, Catalogue, Evaluation, evaluate
+from grader.core.locate.tables import TableReading, read_table
 from grader.core.run import interpreter
 from grader.core.run.limits import Meter, Usage
 from grader.core.run.process import SpawnedProcess
 from grader.core.run.program import Program
 from grader.core.run.session import Session
 from grader.core.score.code import Code
-from grader.core.selfcheck.practice import Practice, read_hypotheses
+from grader.core.selfcheck.practice import Practice, data_file, load, read_hypotheses
 from grader.core.selfcheck.work import read_work
 
 CLOCK_SLACK = 2  # seconds on the clock that count as one of CPU time
@@ -68,6 +69,12 @@ class _Stored(Catalogue):
         return iter(sorted(failed, key=lambda case: len(case.call.inputs) + 20 * case.call.length))
 
     last_probes = probes
+
+    def read_table(self, task: Task, attempt: Attempt) -> TableReading | None:
+        cases = (
+            load(self._folder / data_file(task, "tables")) if task.name in self._symptoms else []
+        )
+        return read_table(task, cases, attempt.run, attempt.module)
 
 
 def _with_bases(tasks: Sequence[Task], names: set[str]) -> list[Task]:

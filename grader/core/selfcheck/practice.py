@@ -15,6 +15,7 @@ from grader.core.case import Case, Expected, Task
 from grader.core.diagnose.explanations import Mistake
 from grader.core.errors import InputError
 from grader.core.judge import draws, numbers, paths
+from grader.core.locate import cells
 from grader.core.run.limits import Limits
 from grader.core.run.program import WantedClass
 
@@ -50,13 +51,13 @@ class Predictions:
 
 _KINDS: dict[str, Any] = {
     kind.__name__: kind
-    for module in (case, draws, numbers, paths)
+    for module in (case, cells, draws, numbers, paths)
     for kind in [*vars(module).values(), Limits, Mistake, WantedClass, Practice, Predictions]
     if isinstance(kind, type) and is_dataclass(kind)
 }
 
 
-def dumps(value: Practice | Predictions) -> bytes:
+def dumps(value: Practice | Predictions | Sequence[cells.SmallCase]) -> bytes:
     text = json.dumps(
         {"format": FORMAT, "content": value},
         default=lambda each: {_KIND: type(each).__name__, **vars(each)},
@@ -82,8 +83,8 @@ def _revive(fields: dict[str, Any]) -> Any:
     return _KINDS[fields.pop(_KIND)](**fields) if _KIND in fields else fields
 
 
-def predictions_file(task: Task, kind: str) -> str:
-    """`kind` is "singles" or "pairs"."""
+def data_file(task: Task, kind: str) -> str:
+    """`kind` is "singles" or "pairs" for predictions, or "tables" for small cases."""
     return f"{FOLDER}/data/{task.name}.{kind}.json.gz"
 
 
@@ -118,7 +119,7 @@ class _Recorded:
 
 def read_hypotheses(folder: Path, task: Task, kind: str) -> tuple[list[_Recorded], set[Case]]:
     """The hypotheses, and the cases for which their answers were worked out."""
-    predictions: Predictions = load(folder / predictions_file(task, kind))
+    predictions: Predictions = load(folder / data_file(task, kind))
     cases = task.cases
     positions = {cases[index]: place for place, index in enumerate(predictions.cases)}
     hypotheses = [

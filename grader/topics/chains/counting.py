@@ -6,6 +6,7 @@ from itertools import cycle, pairwise
 from typing import Any
 
 from grader.core.case import Verdict
+from grader.core.locate.cells import RightTable
 from grader.topics import mistakes, variants
 from grader.topics.answers import of_kind
 from grader.topics.chains.chain_steps import MarkovChain, Row, count
@@ -14,6 +15,7 @@ from grader.topics.groups import Names
 from grader.topics.material import Calls, Material, Sample, make_call
 from grader.topics.method import Method, Variant
 from grader.topics.model import Table
+from grader.topics.small_cases import PSEUDOCOUNT, counted, small_cases
 from grader.topics.working import Lines
 
 TRAINING_SET = 3  # sequences
@@ -120,6 +122,14 @@ _ONLY_DNA = Variant(
     blank_steps=lambda m, _: MarkovChain.blank_steps(m, "ACGT"),
     count_step=lambda m, counts, a, b, n: count(counts.get(a, {}), b, n),
 )
+SMALL_PATHS = ["HHHHLLH", "HLLLL", "LHH"]  # no row has two equal counts
+
+
+def _small_counts(_: Any, sequences: list[str], alphabet: Names, **__: Any) -> list[RightTable]:
+    chain = MarkovChain({})
+    chain.count_paths(counts := chain.blank_steps(alphabet), sequences)
+    return [counted("transitions", counts)]
+
 
 METHODS = [
     Method(
@@ -129,5 +139,15 @@ METHODS = [
         steps=MarkovChain,
         variants=(*COUNTING, _ONLY_DNA),
         working=work_out_counts,
+        small_cases=small_cases(
+            [
+                (
+                    None,
+                    {"sequences": SMALL_PATHS, "alphabet": ["H", "L"], "pseudocount": PSEUDOCOUNT},
+                )
+            ],
+            _small_counts,
+            "how the counts become probabilities",
+        ),
     )
 ]

@@ -7,12 +7,14 @@ from typing import Any
 
 from grader.core.case import UNSEEN, Call, Verdict, is_unseen
 from grader.core.diagnose.explanations import Mistake
+from grader.core.locate.cells import RightTable
 from grader.topics import mistakes, variants
 from grader.topics.answers import model_of, of_kind, plain_probability, risk
 from grader.topics.chains.chain_steps import MarkovChain
 from grader.topics.material import Calls, Material, model_call
 from grader.topics.method import Method, Variant
 from grader.topics.model import Model
+from grader.topics.small_cases import CHAINS, RIVAL, running_product, small_cases
 from grader.topics.unseen import LETTERS, RAREST, START, rival_chain
 from grader.topics.working import Lines, factors, is_logarithm, product_of
 
@@ -89,10 +91,21 @@ def _log_odds(model: Any, verdict: Verdict, sequence: Any, other: dict[str, Any]
     yield f"log-odds = ln P(x|model) - ln P(x|other) = {verdict.case.expected.value:.6f}"
 
 
+def _both_products(model: Any, sequence: str, other: dict[str, Any]) -> list[RightTable]:
+    rival = running_product(type(model)(**other), sequence, owner="other.")
+    return [running_product(model, sequence), rival]
+
+
 _FIXED_START = Variant(mistakes.HARD_CODED_MODEL, first=lambda m, state: 0.25)
 _PRODUCTS = ("MarkovChain.probability", "MarkovChain.log_probability")
+_SMALL = small_cases(
+    [(chain, {"sequence": sequence}) for chain in CHAINS for sequence in ("HHLL", "LLHH")],
+    lambda model, sequence: [running_product(model, sequence)],
+    "what is done with the product",
+    [mistakes.TRANSPOSED],
+)
 
-_method = partial(Method, steps=MarkovChain, underflow=risk(_lowest_log))
+_method = partial(Method, steps=MarkovChain, underflow=risk(_lowest_log), small_cases=_SMALL)
 METHODS = [
     _method(
         "MarkovChain.probability",
@@ -122,5 +135,10 @@ METHODS = [
         ),
         elusive=(mistakes.HARD_CODED_START,),
         working=_log_odds,
+        small_cases=small_cases(
+            [(CHAINS[0], {"sequence": "HHLL", "other": {"transitions": RIVAL}})],
+            _both_products,
+            "how the two chains' products are compared",
+        ),
     ),
 ]

@@ -10,6 +10,7 @@ from grader.topics.hmms.hard_models import comeback
 from grader.topics.hmms.hmm_steps import HMM
 from grader.topics.material import Calls, Material, model_call
 from grader.topics.method import Method
+from grader.topics.small_cases import ENDING, SPOILING, TWO_STATES, running_product, small_cases
 from grader.topics.working import Lines, factors, is_logarithm, product_of
 
 
@@ -37,7 +38,19 @@ def _work_out(model: Any, verdict: Verdict, sequence: Any, path: Any) -> Lines:
 
 _JOINT = (variants.NO_FIRST_EMISSION, variants.EMITS_EARLY, variants.HALF_START)
 
-_method = partial(Method, steps=HMM, working=_work_out, underflow=risk(_lowest_log))
+_SMALL = small_cases(
+    [
+        (model, {"sequence": "xyz", "path": list(path)})
+        for model, path in [(TWO_STATES, "HLL"), (TWO_STATES, "LHH"), (ENDING, "HLL")]
+    ],
+    lambda model, sequence, path: [running_product(model, path, sequence)],
+    "what is done with the product",
+    SPOILING,
+)
+
+_method = partial(
+    Method, steps=HMM, working=_work_out, underflow=risk(_lowest_log), small_cases=_SMALL
+)
 METHODS = [
     _method(
         "HMM.joint_probability",

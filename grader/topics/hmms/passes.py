@@ -9,13 +9,27 @@ from typing import Any
 
 from grader.core.case import Call, Verdict
 from grader.core.judge.numbers import Table as ExpectedTable
+from grader.core.locate.cells import RightTable
 from grader.topics import mistakes, variants
 from grader.topics.answers import model_of, of_kind, risk
 from grader.topics.hmms.hard_models import for_any_pass, table_work
 from grader.topics.hmms.hmm_steps import HMM
 from grader.topics.material import Calls, Material, model_call
 from grader.topics.method import Method, Variant
-from grader.topics.working import Lines, cell, emission, ending, product_of, start, step, sum_of
+from grader.topics.small_cases import (
+    ENDING,
+    SPOILING,
+    THREE_STATES,
+    TWO_STATES,
+    SmallCases,
+    by_position,
+    recurrence,
+    small_cases,
+)
+from grader.topics.working import Factors, Lines, arriving, cell, ending, leaving, sum_of
+
+_SMALL = [(model, {"sequence": "xzy"}) for model in (TWO_STATES, THREE_STATES, ENDING)]
+_RETURNING = "how the table is returned"
 
 
 def _calls(passes: int) -> Callable[[str, Material], Calls]:
@@ -40,20 +54,14 @@ def _wrong_cell(verdict: Verdict) -> tuple[str, int]:
 
 def _forward(model: Any, verdict: Verdict, sequence: Any) -> Lines:
     (state, index), table = _wrong_cell(verdict), verdict.case.expected.value
-    emitted = emission(model, state, sequence[index])
-    terms = [[cell("f", table, k, index - 1), step(model, k, state), emitted] for k in table]
-    first = [[start(model, state), emitted]]
-    yield from sum_of(f"f({state},{index + 1})", terms if index else first)
+    yield from sum_of(
+        f"f({state},{index + 1})", arriving("f", model, table, sequence, state, index)
+    )
 
 
 def _backward(model: Any, verdict: Verdict, sequence: Any) -> Lines:
     (state, index), table = _wrong_cell(verdict), verdict.case.expected.value
-    terms = [
-        [step(model, state, k), emission(model, k, symbol), cell("b", table, k, index + 1)]
-        for symbol in sequence[index + 1 : index + 2]
-        for k in table
-    ]
-    yield from sum_of(f"b({state},{index + 1})", terms or [ending(model, state) or [("1", 1)]])
+    yield from sum_of(f"b({state},{index + 1})", leaving("b", model, table, sequence, state, index))
 
 
 def _likelihood(model: Any, verdict: Verdict, sequence: Any) -> Lines:
@@ -65,12 +73,33 @@ def _likelihood(model: Any, verdict: Verdict, sequence: Any) -> Lines:
 
 def _posterior(model: Any, verdict: Verdict, sequence: Any) -> Lines:
     state, index = _wrong_cell(verdict)
-    factors = [
-        cell("f", model.forward(sequence), state, index),
-        cell("b", model.backward(sequence), state, index),
-        ("1/P(x)", math.exp(-model.log_likelihood(sequence))),
-    ]
-    yield from product_of(f"P({state} at {index + 1} | x)", factors)
+    yield from sum_of(
+        f"P({state} at {index + 1} | x)", shares(model, sequence)(state, index), log=False
+    )
+
+
+def shares(model: Any, sequence: Any) -> Callable[[str, int], list[Factors]]:
+    """For a state and an index: the one term of its posterior probability."""
+    forward, backward = model.forward(sequence), model.backward(sequence)
+    whole = "1/P(x)", math.exp(-model.log_likelihood(sequence))
+    return lambda k, index: [[cell("f", forward, k, index), cell("b", backward, k, index), whole]]
+
+
+def both_passes(model: Any, sequence: str) -> list[RightTable]:
+    return [recurrence(letter, model, sequence, may_be_skipped=True) for letter in "fb"]
+
+
+def _posterior_tables(model: Any, sequence: str) -> list[RightTable]:
+    logs = {k: list(map(math.log, row)) for k, row in model.posterior(sequence).items()}
+    own = by_position("P", "Posterior", logs, sequence, shares(model, sequence), is_answer=True)
+    return [*both_passes(model, sequence), own]
+
+
+def _one_pass(letter: str, rest: str = _RETURNING) -> SmallCases:
+    def tables(model: Any, sequence: str) -> list[RightTable]:
+        return [recurrence(letter, model, sequence, is_answer=rest == _RETURNING)]
+
+    return small_cases(_SMALL, tables, rest, (*SPOILING, mistakes.WRONG_POSITION))
 
 
 def _rounded_passes(digits: int) -> Variant:
@@ -115,6 +144,7 @@ METHODS = [
         of_kind("log_table"),
         variants=(*_FORWARD, *_ROUNDED),
         working=_forward,
+        small_cases=_one_pass("f"),
     ),
     _method(
         "HMM.log_likelihood",
@@ -123,6 +153,7 @@ METHODS = [
         builds_on=PASSES[:1],
         variants=(*_FORWARD, variants.NO_END),
         working=_likelihood,
+        small_cases=_one_pass("f", "the final sum"),
     ),
     _method(
         "HMM.backward",
@@ -130,6 +161,7 @@ METHODS = [
         of_kind("backward_table"),
         variants=(*_SUMS, *variants.LOGARITHM, *_ROUNDED, variants.NO_END, THIS_SYMBOL),
         working=_backward,
+        small_cases=_one_pass("b"),
     ),
     _method(
         "HMM.posterior",
@@ -159,5 +191,6 @@ METHODS = [
             {"whole": lambda m, sequence, f, b: HMM.total(m, list(map(add, f[-1], b[-1])))},
         ),
         working=_posterior,
+        small_cases=small_cases(_SMALL, _posterior_tables, _RETURNING),
     ),
 ]

@@ -1,17 +1,20 @@
 """An HMM estimated from labelled sequences, by Viterbi training and by Baum-Welch."""
 
-from itertools import cycle
+from collections import defaultdict
+from itertools import cycle, product
 from random import Random
 from typing import Any
 
 from grader.core.case import UNSEEN, Call, Expected
 from grader.core.diagnose.explanations import Mistake
 from grader.core.judge.numbers import Tables
+from grader.core.locate.cells import RightTable
 from grader.topics import mistakes, variants
 from grader.topics.answers import UnfairError, listed, model_of, of_kind, risk, solve
 from grader.topics.chains.counting import (
     COUNTING,
     ESTIMATING,
+    SMALL_PATHS,
     counting_calls,
     grand_total,
     start_row_from,
@@ -22,12 +25,14 @@ from grader.topics.generate import Generator
 from grader.topics.groups import Names
 from grader.topics.hmms.hard_models import comeback, ruled_out, table_work
 from grader.topics.hmms.hmm_steps import HMM
-from grader.topics.hmms.passes import PASSES, SUMMING, THIS_SYMBOL, lowest_log
+from grader.topics.hmms.passes import PASSES, SUMMING, THIS_SYMBOL, both_passes, lowest_log, shares
 from grader.topics.hmms.viterbi import DECODING, TIE_BREAKS, best_paths
 from grader.topics.material import Calls, Material, Sample, model_call
 from grader.topics.method import Method, Variant
 from grader.topics.model import Model, Table
+from grader.topics.small_cases import PSEUDOCOUNT, TWO_STATES, counted, small_cases, summed
 from grader.topics.unseen import LETTERS, START
+from grader.topics.working import Factors, leaving
 
 CLEAR_MARGIN = 1e-6
 MANY_ROUNDS = 30  # by which a test of convergence has stopped the training
@@ -117,6 +122,42 @@ def _grand_total_of_emissions(model: HMM, name: str, counts: Table) -> float:
     return HMM.row_total(model, name, counts) if steps else grand_total(model, name, counts)
 
 
+def _small_counts(
+    _: Any, pairs: Any, states: Names, alphabet: Names, **__: Any
+) -> list[RightTable]:
+    model = HMM({}, {})
+    steps, emitted = model.blank_steps(states), {k: dict.fromkeys(alphabet, 0.0) for k in states}
+    model.count_labelled(steps, emitted, pairs)
+    return [counted("transitions", steps), counted("emissions", emitted)]
+
+
+def _expected_counts(model: Any, sequences: list[str], **_: Any) -> list[RightTable]:
+    [sequence], states = sequences, model.states
+    share, backward = shares(model, sequence), model.backward(sequence)
+    steps: dict[tuple[str, str], list[Factors]] = defaultdict(list)
+    emitted: dict[tuple[str, str], list[Factors]] = defaultdict(list)
+    for state, index in product(states, range(len(sequence))):
+        [[so_far, _rest, whole]] = term = share(state, index)
+        emitted[state, sequence[index]] += term
+        onward = leaving("b", model, backward, sequence, state, index)
+        for after, each in zip(states if sequence[index + 1 :] else (), onward, strict=False):
+            steps[state, after].append([so_far, *each, whole])
+    return [
+        *both_passes(model, sequence),
+        summed("Expected counts of steps", "A", steps),
+        summed("Expected counts of emissions", "E", emitted),
+    ]
+
+
+_LABELLED = {
+    "pairs": [
+        [xs, list(path)] for xs, path in zip(["xxyxzzx", "yzyzx", "yxz"], SMALL_PATHS, strict=True)
+    ],
+    "states": ["H", "L"],
+    "alphabet": ["x", "y", "z"],
+    "pseudocount": PSEUDOCOUNT,
+}
+_ESTIMATING = "where the counts are kept, or how they become probabilities"
 _EMITTING = (
     Variant(mistakes.NO_END, count_last=lambda m, counts, state, weight: None),
     Variant(mistakes.NO_FIRST_EMISSION, emitted_pairs=lambda *given: HMM.emitted_pairs(*given)[1:]),
@@ -154,6 +195,7 @@ METHODS = [
         variants=(*COUNTING, *_EMITTING, variants.ONE_SYMBOL_SHORT),
         elusive=(mistakes.EMPTY_ROW,),
         working=work_out_counts,
+        small_cases=small_cases([(None, _LABELLED)], _small_counts, _ESTIMATING),
     ),
     Method(
         "HMM.baum_welch",
@@ -173,6 +215,11 @@ METHODS = [
             ),
         ),
         underflow=risk(lowest_log),
+        small_cases=small_cases(
+            [(TWO_STATES, {"sequences": ["xyyx"], "iterations": 1, "pseudocount": 0.0})],
+            _expected_counts,
+            _ESTIMATING,
+        ),
     ),
     Method(
         "HMM.viterbi_training",

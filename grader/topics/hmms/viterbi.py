@@ -22,6 +22,14 @@ from grader.topics.hmms.hmm_steps import HMM, TIE, Column
 from grader.topics.material import Calls, Material, model_call
 from grader.topics.method import Method, Steps, Variant
 from grader.topics.model import Model, Table
+from grader.topics.small_cases import (
+    ENDING,
+    SPOILING,
+    THREE_STATES,
+    TWO_STATES,
+    recurrence,
+    small_cases,
+)
 from grader.topics.unseen import LETTERS, NAMED, RAREST, START, unseen_hmm
 from grader.topics.working import Lines, factors, product_of
 
@@ -30,8 +38,8 @@ NEAR_TIE = 2e-7  # in ln P
 TRACEBACK_SHORT = Mistake(
     "traceback-short",
     "never sets the path's first position",
-    "The traceback has to reach position 1. A `range` that counts down leaves out its lower "
-    "end, just as one that counts up leaves out its upper.",
+    "A path has a state for every symbol, the first one included. Follow how your code builds "
+    "the path for two symbols, and see where the first state comes from.",
 )
 SUM_FOR_MAX = Mistake(
     "sum-for-max",
@@ -209,6 +217,18 @@ _VARIANTS = (
     _beginning_with(lambda m: 0),
     Variant(SUM_FOR_MAX, maxima=lambda m, scores: (m.sums(scores), list(map(m.best, scores)))),
 )
+_AFTER_THE_TABLE = (
+    mistakes.NO_TRACEBACK,
+    mistakes.WRONG_FINAL_STATE,
+    mistakes.REVERSED_PATH,
+    TRACEBACK_SHORT,
+)
+# A wrong table can give a right path, so there are many.
+_SMALL = [
+    *((TWO_STATES, each) for each in ("xyz", "zyx", "yzx", "zxy", "yxz", "xzyx", "zxyz", "yyzy")),
+    *((THREE_STATES, each) for each in ("xzy", "yxz", "zyx", "yzxy", "zxyx", "xyzx")),
+    *((ENDING, each) for each in ("xyz", "xzy")),
+]
 
 METHODS = [
     Method(
@@ -233,5 +253,12 @@ METHODS = [
         ),
         working=_viterbi,
         underflow=_underflow,
+        small_cases=small_cases(
+            [(model, {"sequence": sequence}) for model, sequence in _SMALL],
+            lambda model, sequence: [recurrence("v", model, sequence)],
+            "the choice of the last state, the pointers or the traceback",
+            spoiling=(*SPOILING, SUM_FOR_MAX),
+            sparing=_AFTER_THE_TABLE,
+        ),
     )
 ]

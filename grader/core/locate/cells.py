@@ -1,0 +1,47 @@
+"""A small case with its right tables, cell by cell and factor by factor. It is all plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from grader.core.case import Case
+
+Factor = tuple[str, float]  # such as "a(H,L)". What stands before the bracket is its kind.
+Term = Sequence[Factor]
+
+
+@dataclass(frozen=True)
+class Cell:
+    name: str
+    row: int
+    column: int
+    value: float  # never a logarithm
+    terms: Sequence[Term]
+    keys: Sequence[str | int] = ()  # that lead to it in the answer, if it is there
+
+
+@dataclass(frozen=True)
+class RightTable:
+    title: str
+    rows: Sequence[str]
+    columns: Sequence[str]
+    cells: Sequence[Cell]  # in the order in which they are worked out
+    # How a cell comes from its terms: "max", "sum", "product" (of a running one) or "count".
+    rule: str
+    may_be_rescaled: bool = False  # by a factor for each column
+    may_be_skipped: bool = False  # right code need not work it out
+    pseudocount: float = 0.0  # with which the answer's rows are estimated from counts
+
+
+@dataclass(frozen=True)
+class SmallCase:
+    """Its model's entries all differ, so that a product shows which of them made it."""
+
+    case: Case
+    tables: Sequence[RightTable]
+    entries: Mapping[str, float]
+    rest: str  # what is left to do once the tables are right
+    # Mistakes that would spoil these tables, and those that would leave them right.
+    spoiling: Sequence[str] = ()
+    sparing: Sequence[str] = ()
