@@ -57,7 +57,7 @@ def small_cases(
     def of(task: str, solved: Callable[[Call], Case]) -> Iterator[SmallCase]:
         for model, arguments in inputs:
             name = model.name if model else "counted"
-            call = make_call(task, model and model.arguments, arguments, name, work=100)
+            call = make_call(task, model.arguments if model else None, arguments, name, work=100)
             right = tables(model_of(call), **arguments)
             used = (f for table in right for c in table.cells for term in c.terms for f in term)
             cells = {each.name for table in right for each in table.cells}

@@ -49,7 +49,7 @@ class Comparer:
         for _, group in groupby(table.cells, lambda cell: cell.column):
             cells = list(group)
             seen = {c.name: each for c in cells if (each := self._floats.find(c.value))}
-            missing = [c for c in cells if c.name not in seen and not is_same(c.value, 1)]
+            missing = [c for c in cells if c.name not in seen and not self._is_given(c)]
             found.values.update({c.name: c.value for c in cells if c not in missing})
             found.floats += seen.values()
             if not missing:
@@ -65,6 +65,10 @@ class Comparer:
             found.values.update({c.name: c.value for c in cells})
             found.floats += rescaled
         return found
+
+    def _is_given(self, cell: Cell) -> bool:
+        """Whether the cell is 1 or an entry of the model, which no line need work out."""
+        return any(is_same(cell.value, each) for each in [1, *self._small.entries.values()])
 
     def _miswritten(self, table: RightTable, cell: Cell) -> Sequence[Term]:
         """The terms of the one float that took the cell's place, and is no step on the way."""
@@ -132,7 +136,7 @@ class Comparer:
 
     def _plain(self, number: Any) -> float | None:
         with suppress(TypeError, OverflowError):
-            return math.exp(number) if self._is_log else number + 0.0  # type: ignore[no-any-return]
+            return math.exp(number) if self._is_log else number + 0.0
         return None
 
     def _counts(self, table: RightTable) -> dict[str, float]:

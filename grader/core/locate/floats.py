@@ -29,7 +29,8 @@ class Floats:
 
     def find(self, value: float) -> Float | None:
         """The earliest that stands for the value."""
-        return min(self._near(math.log(value)), key=lambda each: each.first, default=None)
+        near = self._near(math.log(value)) if value > 0 else []
+        return min(near, key=lambda each: each.first, default=None)
 
     def rescaled(self, values: Sequence[float]) -> list[Float]:
         """Some that stand for the values times one factor, if there are any."""

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
 
-from grader.core.case import Task
+from grader.core.case import Accident, Task
 from grader.core.diagnose.examples import Run
 from grader.core.diagnose.explanations import Explanation
 from grader.core.judge.numbers import Tables
@@ -17,11 +16,12 @@ from grader.core.locate.afterwards import (
     pointer_statements,
     statements_after,
 )
-from grader.core.locate.cells import SmallCase, Term
+from grader.core.locate.cells import SmallCase
 from grader.core.locate.comparing import Compared, Comparer
 from grader.core.locate.floats import Floats, total, written
 from grader.core.locate.search import MOST_LINES
 from grader.core.locate.trace import Place, Trace, edited, read_trace
+from grader.core.locate.writers import wrong_cell_places
 from grader.core.report.marks import TableComparison
 from grader.core.report.snippet import runnable
 
@@ -52,7 +52,10 @@ def read_table(
         return None
     calls = [edited(each.case.call) for each in fair]
     outcomes = run([calls])
-    small = next((s for s, call in zip(fair, calls) if s.case.objection(outcomes[call])), None)
+    # Code that had to be stopped is costly to trace, and its loop is pointed at anyway.
+    ended = ((s, outcomes[call]) for s, call in zip(fair, calls))
+    ended = (each for each in ended if each[1].accident in (None, Accident.ERROR))
+    small = next((each for each, outcome in ended if each.case.objection(outcome)), None)
     if small is None:
         return None
     traced = edited(small.case.call, (), "floats")
@@ -86,47 +89,9 @@ def _wrong_cell(
         wrong_cell=(cell.row, cell.column),
         factors=(f"right: {written(right)}", f"yours: {yours}") if right else (),
     )
-    places: list[Place] = []
-    own = floats.find(value) if value > 0 else None
-    if table.rule == "count":
-        places = [each.place for each in trace.statements if each.kind == "AugAssign"]
-    elif own and (writer := trace.statement_at(own.stored or own.place)):
-        steps = (trace.statement_at(each.place) for each in _wrong_steps(found, floats))
-        places = [each.place for each in steps if each and each.function == writer.function][:1]
-        places = [writer.place, *places, *((writer.place[0], line) for line in writer.feeding)]
-    is_certain = bool(places) and _has_wrong_entry(small, found, right)
-    places = list(dict.fromkeys(places))
+    places, is_certain = wrong_cell_places(small, found, trace, floats)
     cause = "it writes the first wrong cell"
     return TableReading(comparison, cause, places, is_certain, small.sparing, small.spoiling)
-
-
-def _has_wrong_entry(small: SmallCase, found: Compared, right: Sequence[Term]) -> bool:
-    """Whether the cell reads the wrong entry of the model, which is done at or near its line.
-
-    A wrong cell or another cell's term is mostly left there by a line far away.
-    """
-    names = [set(dict(term)) for term in found.terms]
-    anywhere = [set(dict(term)) for cell in found.table.cells for term in cell.terms]
-    others = [set(dict(term[:-1])) for cell in found.table.cells for term in cell.terms]
-    own = [set(dict(term[:-1])) for term in found.wrong.terms] if found.wrong else []
-    cells = {name for each in own for name in each} - set(small.entries)
-    return (
-        len(names) == len(right)
-        and all(len(each) > 1 and each - set(small.entries) <= cells for each in names)
-        and any(each not in anywhere for each in names)
-        and not any(
-            part <= each for each in names for part in others if len(part) > 1 and part not in own
-        )
-    )
-
-
-def _wrong_steps(found: Compared, floats: Floats) -> list[Float]:
-    """The parts of the wrong cell that are no part of the right one, earliest first."""
-    right = [set(dict(term)) for term in found.wrong.terms] if found.wrong else []
-    parts = (part for t in found.terms for n in range(2, len(t) + 1) for part in combinations(t, n))
-    wrong = (part for part in parts if not any(each.issuperset(dict(part)) for each in right))
-    seen = filter(None, (floats.find(total([part])) for part in wrong))
-    return sorted(seen, key=lambda each: each.first)
 
 
 def _right_table(
@@ -137,6 +102,7 @@ def _right_table(
     last = max(found.floats, key=lambda each: each.first)
     later = statements_after(trace, last, small.case.call.method_name)
     later = later if part == LAST_STATE else later[::-1]
+    later.sort(key=lambda each: each.function != small.case.call.method_name and part == LAST_STATE)
     later += pointer_statements(trace) if part == POINTERS else []
     places = list(dict.fromkeys(each.place for each in later))
     # Pointers, carried paths and the factors of rescaling are all made within the loops.

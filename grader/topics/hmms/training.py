@@ -157,7 +157,6 @@ _LABELLED = {
     "alphabet": ["x", "y", "z"],
     "pseudocount": PSEUDOCOUNT,
 }
-_ESTIMATING = "where the counts are kept, or how they become probabilities"
 _EMITTING = (
     Variant(mistakes.NO_END, count_last=lambda m, counts, state, weight: None),
     Variant(mistakes.NO_FIRST_EMISSION, emitted_pairs=lambda *given: HMM.emitted_pairs(*given)[1:]),
@@ -195,7 +194,9 @@ METHODS = [
         variants=(*COUNTING, *_EMITTING, variants.ONE_SYMBOL_SHORT),
         elusive=(mistakes.EMPTY_ROW,),
         working=work_out_counts,
-        small_cases=small_cases([(None, _LABELLED)], _small_counts, _ESTIMATING),
+        small_cases=small_cases(
+            [(None, _LABELLED)], _small_counts, "how counts become probabilities"
+        ),
     ),
     Method(
         "HMM.baum_welch",
@@ -218,7 +219,7 @@ METHODS = [
         small_cases=small_cases(
             [(TWO_STATES, {"sequences": ["xyyx"], "iterations": 1, "pseudocount": 0.0})],
             _expected_counts,
-            _ESTIMATING,
+            "the start row, where the counts are kept, or how they become probabilities",
         ),
     ),
     Method(
