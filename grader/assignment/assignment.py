@@ -17,6 +17,7 @@ from grader.assignment.models import ASSIGNMENTS, load_model
 from grader.assignment.schema import AssignmentFile
 from grader.assignment.settings import convert, read_settings
 from grader.core.errors import InputError, suggest
+from grader.core.score.slips import DEFAULT_SHARE
 from grader.files.encoding import decode
 from grader.topics.model import Model
 
@@ -112,6 +113,8 @@ class Assignment:
     def content_hash(self) -> str:
         """Of all that decides an earned score, whatever the files' layout and line ends."""
         settings = msgspec.structs.replace(self.settings, late=None, title="")
+        if settings.slip_credit == DEFAULT_SHARE:  # stored results have hashes without the key
+            settings = msgspec.structs.replace(settings, slip_credit=msgspec.UNSET)
         parts = [settings, self.models, self.fasta, self.added_records, self.solution]
         return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
 

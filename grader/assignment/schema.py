@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Meta, field
 
 from grader.core.errors import suggest
+from grader.core.score.slips import DEFAULT_SHARE
 from grader.topics.groups import GroupSettings, Positive, Section
 
 END_OF_DAY = time(23, 59)
@@ -128,3 +129,4 @@ class AssignmentFile(Section):
     limits: LimitSettings = field(default_factory=LimitSettings)
     late: LatePolicy | None = None
     sheet: SheetSettings | None = None
+    slip_credit: Annotated[float, Meta(ge=0, le=1)] = DEFAULT_SHARE

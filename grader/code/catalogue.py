@@ -15,11 +15,11 @@ class CaseCatalogue(Catalogue):
     """No probe is a hidden case of the tasks, nor of the `withheld` ones that they are cut from."""
 
     mistakes = MISTAKES
-    slip_credit = 0.5
 
     def __init__(
         self, bank: CaseBank, tasks: Sequence[Task], withheld: Sequence[Task] = ()
     ) -> None:
+        self.slip_credit = bank.assignment.settings.slip_credit
         self._hypotheses = {task.name: Hypotheses(task) for task in tasks if task.name in METHODS}
         self._probes = {task.name: Probes(bank, task) for task in withheld or tasks}
 

@@ -6,10 +6,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Literal
 
+from grader.core.report.advice import CREDIT
 from grader.core.report.marks import GroupResult, TaskResult
-from grader.core.report.prose import group_text, task_text
+from grader.core.report.prose import credit_text, group_text, task_text
 from grader.core.report.text import blocks, out_of, paragraph
 from grader.core.score.doubts import WHEN_LENT
 from grader.reports.student_text import adjustments_text
@@ -34,9 +36,12 @@ def results_json(early: StudentResult, final: StudentResult, show_hidden: Visibi
     """The file's content. Both results have their late penalty, and may be provisional."""
     at_once = {task.name: list(_tests_at_once(task)) for task in early.tasks}
     by_task = {task.name: at_once.get(task.name, []) for task in final.tasks}
-    for task in final.tasks if show_hidden != "visible" else ():
+    for task in final.tasks:
         own = by_task[task.name]
-        own += _tests_later(task, [test["score"] for test in own], show_hidden)
+        if show_hidden != "visible":
+            own += _tests_later(task, [test["score"] for test in own], show_hidden)
+        elif task.slip_credit:
+            own.append(_credit(task, CREDIT.lower(), credit_text(task), show_hidden))
     tests = [
         {"number": f"{number}.{place}", **test}
         for number, own in enumerate([[_total(final, show_hidden)], *by_task.values()])
@@ -82,6 +87,7 @@ def _total(final: StudentResult, when: Visibility) -> Json:
 
 def _tests_at_once(task: TaskResult) -> Iterator[Json]:
     """A test for each group. The advice stands under the first that failed."""
+    task = replace(task, slip_credit=0.0)  # only the final credit counts, in a test of its own
     first_failed = next((group for group in task.groups if not group.passed), None)
     for group in task.groups:
         text = task_text(task) if group is first_failed else group_text(group)
@@ -93,10 +99,18 @@ def _tests_later(task: TaskResult, shown: list[float], when: Visibility) -> Iter
     for group in task.groups:
         if group.hidden:
             yield _test(task.name, group, group_text(group), when)
-    parts = [f"Score: {out_of(task.score, task.max_score)}", task_text(task)]
+    parts = [f"Score: {out_of(task.score, task.max_score)}", task_text(task, with_edits=True)]
     if shown != [group.score for group in task.groups if not group.hidden]:
         parts.append("These points are the final ones. They replace those shown at first.")
-    yield _remark(f"{task.name}: final result", blocks(parts), when)
+    if task.slip_credit:
+        yield _credit(task, f"final result, and {CREDIT.lower()}", blocks(parts), when)
+    else:
+        yield _remark(f"{task.name}: final result", blocks(parts), when)
+
+
+def _credit(task: TaskResult, title: str, text: str, visibility: Visibility) -> Json:
+    """It has no `max_score`, since the groups' already add up to the task's."""
+    return {**_remark(f"{task.name}: {title}", text, visibility), "score": task.slip_credit}
 
 
 def _test(task: str, group: GroupResult, text: str, visibility: Visibility) -> Json:

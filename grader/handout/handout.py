@@ -90,6 +90,7 @@ def _self_check() -> dict[str, bytes]:
         path.relative_to(_SKELETON).as_posix().removesuffix(".txt"): path.read_bytes()
         for path in sorted(_SKELETON.rglob("*.txt"))
     }
-    for path in [_GRADER / "__init__.py", *sorted(_GRADER.glob("core/**/*.py"))]:
+    core = (path for path in _GRADER.glob("core/**/*") if path.suffix in (".py", ".css"))
+    for path in [_GRADER / "__init__.py", *sorted(core)]:
         files[f"{FOLDER}/{path.relative_to(_GRADER.parent).as_posix()}"] = path.read_bytes()
     return files

@@ -33,6 +33,7 @@ def readme(
         points=tabulate(rows, headers, "github"),
         groups=groups,
         unchecked=unchecked,
+        slip_credit=assignment.settings.slip_credit,
         limits=assignment.settings.limits,
         files=[f"`{file}`" for file in dict.fromkeys(assignment.class_files.values())],
         first_method=tasks[0].name.partition(".")[2],

@@ -6,9 +6,10 @@ from statistics import fmean, median
 from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
 
-from grader.core.report.prose import path_rows
+from grader.core.report.advice import pointer
+from grader.core.report.markup import Html, element, stylesheet
+from grader.core.report.task_html import failure_html, task_section
 from grader.core.report.text import out_of, points, printable
 from grader.files.safe_names import file_name
 from grader.reports import summary, words
@@ -54,19 +55,31 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.globals.update(
-        style=Markup((_TEMPLATES / "style.css").read_text(encoding="utf-8")),
+        style=stylesheet(),
         words=words,
         points=points,
         out_of=out_of,
-        path_rows=path_rows,
+        task_section=task_section,
+        failure_html=failure_html,
+        pointer=pointer,
+        bar=_bar,
         summary=summary,
         fmean=fmean,
         median=median,
         zip=zip,
-        percent=lambda part, whole: round(100 * part / whole) if whole else 0,
+        percent=_percent,
         report_url=lambda student: quote(report_path(student)),
     )
     return environment
+
+
+def _percent(part: float, whole: float) -> int:
+    return round(100 * part / whole) if whole else 0
+
+
+def _bar(part: float, whole: float) -> Html:
+    filled = element("span", style=f"width: {_percent(part, whole)}%")
+    return element("span", filled, class_="bar")
 
 
 def _spell_out_controls(value: object) -> object:

@@ -16,7 +16,7 @@ def student_text(results: Results, student: StudentResult) -> str:
     parts.append(adjustments_text(student))
     parts.append(lines(paragraph(note, "Note: ") for note in student.notes))
     if student.earned is not None:
-        parts += [lines([task_heading(t), task_text(t)]) for t in student.tasks]
+        parts += [lines([task_heading(t), task_text(t, with_edits=True)]) for t in student.tasks]
     return blocks(parts) + "\n"
 
 

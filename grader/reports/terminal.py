@@ -148,9 +148,9 @@ def _task_details(task: TaskResult) -> str:
     if summary.is_flawless(task):
         return ""
     parts = [prose.task_heading(task), paragraph(task.kept, "Points kept: ")]
-    parts += [prose.finding_text(finding, "their") for finding in task.findings]
+    parts.append(prose.advice_text(task, "their", with_edits=True))
     for group in task.groups:
         if not group.passed:
             parts.append(group_text(group))
             parts.append(prose.failure_text(group.failure, "their") if group.failure else "")
-    return blocks(parts)
+    return blocks([*parts, prose.credit_text(task)])

@@ -146,6 +146,11 @@ def to_json(results: Results) -> str:
     """One line for each student, so that grep and diff are of use."""
     # msgspec's own JSON refuses the lone surrogates that a file name or an exception may hold.
     content = msgspec.to_builtins(results)
+    for student in content["students"]:
+        for owner in (student, *student["candidates"]):
+            for line in (line for task in owner["tasks"] for line in task["lines"]):
+                if line["cell"] is None:
+                    del line["cell"]
     students = ",\n".join(map(json.dumps, content.pop("students")))
     return f'{json.dumps(content)[:-1]}, "students": [\n{students}\n]}}\n'
 
@@ -199,6 +204,7 @@ def _fault(student: StudentResult, results: Results) -> str:
     scores = [(each, student.max_score) for each in (student.score, student.earned)]
     for task in [*student.tasks, *(task for each in student.candidates for task in each.tasks)]:
         scores += [(task.earned, task.max_score), (task.score, task.max_score)]
+        scores.append((task.slip_credit, task.earned))
     if not all(score is None or 0 <= score <= full + 1e-3 for score, full in scores):
         return f"{student.label} has a score that is not from 0 to the full points"
     if student.outdated or not (student.tasks or student.earned is not None):

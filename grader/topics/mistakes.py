@@ -7,208 +7,243 @@ NO_START = Mistake(
     "leaves out the step from the start state",
     "The first state has a probability too. It comes from the start row, or is 1/k when the "
     "table has none.",
+    is_slip=False,
 )
 NO_START_ROW = Mistake(
     "no-start-row",
     "crashes on a table that has no start row",
     "Some tables, like the lecture's two DNA chains, have no start row and start uniformly. "
     "`start_probability` handles both kinds.",
-    "`unseen_models` of 5 or more",
+    is_slip=False,
+    caught_by="`unseen_models` of 5 or more",
 )
 HARD_CODED_START = Mistake(
     "hard-coded-start",
     "assumes that the start state is named S",
     "The start state's name is `self.start`. It may be another name, or None, and then 'S' is "
     "an ordinary state. `self.states` and `start_probability` allow for both.",
-    "`unseen_models` of 4 or more",
+    is_slip=False,
+    caught_by="`unseen_models` of 4 or more",
 )
 NO_END = Mistake(
     "no-end",
     "leaves out the step into the end state",
     "When a model has an end state, every path must finish by stepping into it. A state that "
     "cannot take that step cannot be the last.",
-    "`end_states = true` with `unseen_models`",
+    is_slip=False,
+    caught_by="`end_states = true` with `unseen_models`",
 )
 NO_FIRST_EMISSION = Mistake(
     "no-first-emission",
     "leaves out the first symbol's emission",
     "The first state emits the first symbol. If your loop begins at the second position, the "
     "first needs its emission as well as its start probability.",
+    is_slip=True,
 )
 TRANSPOSED = Mistake(
     "transposed",
     "reads each step backwards, as [to][from]",
     "The outer key is the state that you leave and the inner key is the state that you enter. "
     "It is the rows of the table that describe a choice, not its columns.",
+    is_slip=True,
 )
 WRONG_STATE_EMISSION = Mistake(
     "wrong-state-emission",
     "emits each symbol from the state before",
     "A symbol comes from the state at its own position: the one that the step enters, not the "
     "one that it leaves.",
+    is_slip=True,
 )
 WRONG_POSITION = Mistake(
     "wrong-position",
     "uses the symbol of the wrong position in the backward pass",
     "The backward value at a position covers only what comes after it, so the first symbol "
     "that it accounts for is the next one.",
+    is_slip=True,
 )
 SKIPS_LAST = Mistake(
     "skips-last",
     "stops one position early",
     "Count the turns of your loop on a sequence of three symbols. `range` leaves out its "
     "upper end, and n symbols have n - 1 steps between them.",
+    is_slip=True,
 )
 LENGTH_ONE = Mistake(
     "length-one",
     "fails only on a sequence of one symbol",
     "With one symbol there is no step, so a loop over steps never runs. Check that nothing "
     "after the loop relies on what happens inside it.",
-    "1 among `lengths`",
+    is_slip=True,
+    caught_by="1 among `lengths`",
 )
 MISSING_KEY = Mistake(
     "missing-key",
     "crashes where a table leaves out a zero",
     "A row need not list what cannot happen. A key that is not there means probability 0.",
-    "`unseen_models` of 3 or more, with `impossible = true`",
+    is_slip=False,
+    caught_by="`unseen_models` of 3 or more, with `impossible = true`",
 )
 ONE_LETTER_NAMES = Mistake(
     "one-letter-names",
     "works only when every name is one letter",
     "States and symbols can have names such as 'sunny'. Keep a path as a list of names: "
     "joined into one string, it falls apart into letters.",
-    "`unseen_models` of 4 or more",
+    is_slip=False,
+    caught_by="`unseen_models` of 4 or more",
 )
 HARD_CODED_MODEL = Mistake(
     "hard-coded-model",
     "assumes one particular model",
     "Your code is also run on other models, with other states, and more or fewer of them. "
     "Take every name and number from the model that the method is called on.",
+    is_slip=False,
 )
 MUTATES_MODEL = Mistake(
     "mutates-model",
     "changes the model's own tables",
     "The tables belong to the caller, who will use them again. Put logarithms and new "
     "estimates in new dicts; copying the outer dict still shares its rows.",
+    is_slip=False,
 )
 TOO_DEEP = Mistake(
     "too-deep",
     "recurses too deeply on long sequences",
     "Python stops at about 1,000 nested calls. Work along the sequence with a loop, or fill "
     "your cache in order, from the short end.",
-    "a length of 1200 or more",
+    is_slip=False,
+    caught_by="a length of 1200 or more",
 )
 TOO_SLOW = Mistake(
     "too-slow",
     "is right on short sequences, but too slow on long ones",
     "The work at a position should not grow with the positions before it. Keep each result "
     "that you will need again, and do not go through all paths.",
+    is_slip=False,
 )
 UNDERFLOW = Mistake(
     "underflow",
     "multiplies plain probabilities until they underflow to 0",
     "A product of some hundreds of probabilities is too small for a float and becomes 0.0. "
     "Taking the logarithm at the end is too late: work with logarithms all the way.",
-    "a length of 1200 or more",
+    is_slip=False,
+    caught_by="a length of 1200 or more",
 )
 LOG_ZERO = Mistake(
     "log-zero",
     "crashes on a probability of 0",
     "`math.log(0)` raises an exception. A step that cannot happen is ordinary, and its "
     "logarithm is minus infinity.",
-    "`unseen_models` of 2 or more, with `impossible = true`",
+    is_slip=False,
+    caught_by="`unseen_models` of 2 or more, with `impossible = true`",
 )
 FINITE_FLOOR = Mistake(
     "finite-floor",
     "uses a finite number where the probability is 0",
     "No finite number stands in safely for the logarithm of 0: it makes the impossible merely "
     "unlikely, and a long sequence can outweigh it. Use `-math.inf`.",
-    "`unseen_models` with `impossible = true`, and for Viterbi with a length of 1000 or more",
+    is_slip=False,
+    caught_by="`unseen_models` with `impossible = true`, and for Viterbi with a length of "
+    "1000 or more",
 )
 LOG_BASE = Mistake(
     "log-base",
     "takes logarithms to another base",
     "Books often use base 2 or 10. Here every logarithm is natural, to base e.",
+    is_slip=True,
 )
 NOT_LOG = Mistake(
     "not-log",
     "returns a plain probability where its logarithm is asked for",
     "Check which scale the docstring asks for. The logarithm of a probability is never "
     "above 0, and a ratio of probabilities becomes a difference.",
+    is_slip=False,
 )
 STILL_LOG = Mistake(
     "still-log",
     "returns a logarithm where a plain probability is asked for",
     "Logarithms are for the working. This method's answer lies between 0 and 1.",
+    is_slip=True,
 )
 ROUNDS_EARLY = Mistake(
     "rounds-early",
     "rounds its numbers",
     "Each rounding loses a little, the losses add up, and a small probability rounds to 0. "
     "Keep every digit, and round only what you print.",
+    is_slip=False,
 )
 NO_TRACEBACK = Mistake(
     "no-traceback",
     "takes the best state of each column, and follows no pointers",
     "The best state at a position need not lie on the best path, since later symbols can "
     "overturn it. Choose only the last state by its score, then follow how it was reached.",
+    is_slip=False,
 )
 GREEDY = Mistake(
     "greedy",
     "takes the likeliest next state at each step",
     "The step that looks best now is not the only one that matters. A best path can be "
     "chosen only once the sequence ends, and a sampler takes each step by its probability.",
+    is_slip=False,
 )
 WRONG_FINAL_STATE = Mistake(
     "wrong-final-state",
     "starts the traceback from the wrong state",
     "The best path ends in whichever state scores highest in the last column.",
+    is_slip=True,
 )
 REVERSED_PATH = Mistake(
     "reversed-path",
     "returns the path backwards",
     "A traceback finds the last state first. The answer runs from the first symbol's state "
     "to the last's.",
+    is_slip=True,
 )
 ACCUMULATOR = Mistake(
     "accumulator",
     "carries a sum or a maximum over from one state to the next",
     "Each state gets a sum, or a maximum, of its own, as does each round of training. Look "
     "at which loop your starting value is set in.",
+    is_slip=True,
 )
 MAX_FOR_SUM = Mistake(
     "max-for-sum",
     "takes the best path's probability where all paths count",
     "Viterbi asks for the one best way into a state. Forward and backward ask for all the "
     "ways together, which is a sum of probabilities.",
+    is_slip=False,
 )
 JOINT_NOT_CONDITIONAL = Mistake(
     "joint-not-conditional",
     "gives a joint probability where a conditional one is asked for",
     "A conditional probability is divided by the probability of what is given, so each row "
     "of a table, and each position of a posterior, sums to 1 by itself.",
+    is_slip=False,
 )
 NO_PSEUDOCOUNT = Mistake(
     "no-pseudocount",
     "does not add the pseudocount",
     "Add the pseudocount to each count before you take the row's total, so that what was "
     "never seen stays possible.",
+    is_slip=False,
 )
 EMPTY_ROW = Mistake(
     "empty-row",
     "does not handle a row with no counts",
     "A state that was never left has no counts to divide. Its row must still sum to 1, so "
     "it becomes uniform.",
-    "1 and 2 among `lengths`",
+    is_slip=False,
+    caught_by="1 and 2 among `lengths`",
 )
 JOINS_SEQUENCES = Mistake(
     "joins-sequences",
     "counts a step from the end of one sequence to the start of the next",
     "The sequences are separate observations. Each one begins again from the start state.",
+    is_slip=False,
 )
 INDEPENDENT_DRAWS = Mistake(
     "independent-draws",
     "treats the values as independent of each other",
     "In a Markov process each value depends on the one before it. Check that the value which "
     "you have just drawn, or its correlation, enters the next step.",
+    is_slip=False,
 )

@@ -22,10 +22,10 @@ class Mistake:
     id: str
     summary: str
     hint: str
+    # A slip earns credit; a misconception earns none, even where one edit mends it.
+    is_slip: bool
     # What an assignment needs in order to catch it.
     caught_by: str = "more `unseen_models` and `lengths` from 4 to 20"
-    # A slip earns credit; a misconception earns none, even where one edit mends it.
-    is_slip: bool = False
 
 
 class Hypothesis(Protocol):

@@ -80,11 +80,12 @@ def _unexplained(
     task: Task, failed: Sequence[Verdict], partly: bool, example: Failure | None
 ) -> Finding:
     accident = failed[0].outcome.accident
-    rest = "the rest of them" if partly else "them"
-    summary = f"{task.name} gives wrong answers, and no mistake that we know of explains {rest}."
-    hint = "Follow your code by hand on the example, and find the first step where it differs."
-    if example is None:
-        hint = "Check it against each rule of its statement, on inputs of your own."
+    summary = f"{task.name} gives {'other wrong answers too' if partly else 'wrong answers'}."
+    hint = "No mistake that we know of explains them. " + (
+        "Follow your code by hand on the example, and find the first step where it differs."
+        if example
+        else "Check it against each rule of its statement, on inputs of your own."
+    )
     if accident and not partly:
         summary, hint = f"{task.name}: {accident.value}.", _ACCIDENT_HINTS.get(accident, "")
     elif all(verdict.outcome == Outcome() for verdict in failed):

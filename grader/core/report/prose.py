@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from grader.core.report.marks import Alignment, Failure, Finding, GroupResult, TaskResult
+from grader.core.report.advice import CREDIT, CREDIT_REASON, advice
+from grader.core.report.location_text import location_text
+from grader.core.report.marks import Alignment, Failure, Finding, GroupResult, Location, TaskResult
 from grader.core.report.text import (
     WIDTH,
     aligned,
@@ -11,6 +13,7 @@ from grader.core.report.text import (
     lines,
     out_of,
     paragraph,
+    points,
     printable,
 )
 
@@ -19,13 +22,16 @@ def task_heading(task: TaskResult) -> str:
     return heading(f"{task.name}: {out_of(task.score, task.max_score)}", "-")
 
 
-def task_text(task: TaskResult) -> str:
-    """How each group went and what to do about it, without the task's name and score."""
+def task_text(task: TaskResult, *, with_edits: bool = False) -> str:
+    """How each group went and what to do about it, without the task's name and score.
+
+    Only a final report may ask for the edits.
+    """
     return blocks(
         [
-            lines(map(group_text, task.groups)),
+            lines([*map(group_text, task.groups), credit_text(task)]),
             paragraph(task.kept, "Points kept: "),
-            *map(finding_text, task.findings),
+            advice_text(task, with_edits=with_edits),
         ]
     )
 
@@ -37,12 +43,22 @@ def group_text(group: GroupResult) -> str:
     return paragraph(outcome + reason, f"{label:8}")
 
 
-def finding_text(finding: Finding, owner: str = "your") -> str:
-    name = f" [{finding.mistake}]" if finding.mistake else ""
-    said = lines([paragraph(finding.summary + name), paragraph(finding.hint, "Hint: ")])
-    if finding.example is None:
-        return said
-    return blocks([said, "Example:", failure_text(finding.example, owner)])
+def credit_text(task: TaskResult) -> str:
+    said = f"{CREDIT} ({points(task.slip_credit)}): {CREDIT_REASON}"
+    return paragraph(said, f"{'plus':8}") if task.slip_credit else ""
+
+
+def advice_text(task: TaskResult, owner: str = "your", *, with_edits: bool = False) -> str:
+    parts = []
+    for part in advice(task, with_edits=with_edits):
+        if isinstance(part, Finding):
+            name = f" [{part.mistake}]" if part.mistake else ""
+            parts.append(lines([paragraph(part.summary + name), paragraph(part.hint, "Hint: ")]))
+        elif isinstance(part, Location):
+            parts.append(location_text(part, task.lines, owner))
+        else:
+            parts += ["Example:", failure_text(part, owner)]
+    return blocks(parts)
 
 
 def failure_text(failure: Failure, owner: str = "your") -> str:

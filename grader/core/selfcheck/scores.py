@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from grader.core.case import Accident
 from grader.core.evaluate import Evaluation
+from grader.core.report.advice import CREDIT
 from grader.core.report.marks import TaskResult
 from grader.core.report.text import blocks, lines, paragraph, points
 from grader.core.run.interpreter import PACKAGES
@@ -14,14 +15,14 @@ from grader.core.run.interpreter import PACKAGES
 
 def is_to_do(task: TaskResult) -> bool:
     reasons = {group.reason for group in task.groups}
-    return reasons == {Accident.NOT_WRITTEN.value} and not task.waits_for
+    return reasons == {Accident.NOT_WRITTEN.value} and not (task.waits_for or task.lines)
 
 
 def sections(check: Evaluation, tasks: Sequence[TaskResult]) -> Iterator[tuple[str, str]]:
     for title, text in [
         ("Lines that the grader will skip", with_cures(_listed(check.notes))),
         ("Mend this, or your grade will be held", _listed(check.doubts)),
-        ("Practice score", lines(_table(tasks))),
+        ("Practice score", lines(_table(tasks, bool(check.doubts)))),
     ]:
         if text:
             yield title, text
@@ -39,14 +40,22 @@ def _listed(items: Iterable[str]) -> str:
     return lines(paragraph(item, "- ") for item in items)
 
 
-def _table(tasks: Sequence[TaskResult]) -> Iterator[str]:
-    rows = [(task.name, task.score, _checked(task), _outcome(task)) for task in tasks]
+def _table(tasks: Sequence[TaskResult], is_held: bool) -> Iterator[str]:
+    rows: list[tuple[str, float, float | None, str]] = []
+    for task in tasks:
+        rows.append((task.name, task.score - task.slip_credit, _checked(task), _outcome(task)))
+        if task.slip_credit:
+            rows.append((f"  {CREDIT.lower()}", task.slip_credit, None, ""))
     left_open = sum(map(_open, tasks))
-    more = f"and {points(left_open)} left open" if left_open else ""
-    rows.append(("Total", sum(row[1] for row in rows), sum(row[2] for row in rows), more))
+    remarks = ["HELD: see above"] * is_held + [f"and {points(left_open)} left open"] * bool(
+        left_open
+    )
+    total = sum(task.score for task in tasks)
+    rows.append(("Total", total, sum(map(_checked, tasks)), ", ".join(remarks)))
     width = max(len(row[0]) for row in rows)
     for name, earned, most, outcome in rows:
-        yield f"{name:{width}}  {points(earned):>5} / {points(most):<5}  {outcome}".rstrip()
+        full = "" if most is None else f"/ {points(most)}"
+        yield f"{name:{width}}  {points(earned):>5} {full:<7}  {outcome}".rstrip()
     if unchecked := round(sum(task.max_score - _checked(task) for task in tasks), 2):
         yield f"Another {unchecked:g} points come from hidden cases that have no practice."
 

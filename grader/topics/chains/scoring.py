@@ -21,6 +21,7 @@ SWAPPED_MODELS = Mistake(
     "has the two models the wrong way round",
     "A log-odds above 0 speaks for the chain that the method is called on, and one below 0 "
     "for `other`.",
+    is_slip=True,
 )
 
 

@@ -37,11 +37,13 @@ PSEUDOCOUNT_ON_ZEROS = Mistake(
     "gives the pseudocount to entries that the model rules out",
     "Training adjusts a model's numbers and keeps its structure. What is 0 in the model that "
     "you are given stays 0.",
+    is_slip=False,
 )
 WRONG_ROUNDS = Mistake(
     "wrong-rounds",
     "trains for the wrong number of rounds",
     "Run exactly `iterations` rounds, each one starting from the model that the last one made.",
+    is_slip=True,
 )
 
 

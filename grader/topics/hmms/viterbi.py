@@ -32,12 +32,14 @@ TRACEBACK_SHORT = Mistake(
     "never sets the path's first position",
     "The traceback has to reach position 1. A `range` that counts down leaves out its lower "
     "end, just as one that counts up leaves out its upper.",
+    is_slip=True,
 )
 SUM_FOR_MAX = Mistake(
     "sum-for-max",
     "adds up all the ways into a state, where only the best counts",
     "A sum over the states before is the forward algorithm. A single path comes from just "
     "one of them.",
+    is_slip=False,
 )
 
 

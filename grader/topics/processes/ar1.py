@@ -27,12 +27,14 @@ SD_FOR_VARIANCE = Mistake(
     "mixes up a standard deviation and a variance",
     "`sigma` is a standard deviation, and the variance is its square. `rng.gauss` takes the "
     "standard deviation.",
+    is_slip=False,
 )
 LARGE_N_LIMIT = Mistake(
     "large-n-limit",
     "uses the formula for a large n",
     "The factor (1 + alpha) / (1 - alpha) is only the limit. A short run needs the second "
     "term as well.",
+    is_slip=False,
 )
 
 

@@ -30,18 +30,21 @@ ELEMENTWISE_EXP = Mistake(
     "takes the exponential of each entry",
     "The exponential of a matrix is a series of matrix products. As a check: each row of "
     "P(t) sums to 1, and P(0) is the identity.",
+    is_slip=False,
 )
 JUMP_CHAIN = Mistake(
     "jump-chain",
     "counts visits to a state, not the time spent in it",
     "A state that is left quickly holds less of the time than of the visits. The rates of "
     "leaving matter, not only where the jumps go.",
+    is_slip=False,
 )
 RATE_FOR_MEAN = Mistake(
     "rate-for-mean",
     "mixes up a rate and a mean waiting time",
     "A state that is left at rate r lasts 1/r on average. `rng.expovariate` takes the rate, "
     "and numpy's `exponential` takes the mean.",
+    is_slip=False,
 )
 
 
