@@ -26,6 +26,8 @@ class Mistake:
     is_slip: bool
     # What an assignment needs in order to catch it.
     caught_by: str = "more `unseen_models` and `lengths` from 4 to 20"
+    # A pattern for the lines that make it. It points to one only once the answers have named it.
+    written_as: str = ""
 
 
 class Hypothesis(Protocol):
