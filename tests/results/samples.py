@@ -2,7 +2,17 @@
 
 from dataclasses import replace
 
-from grader.core.report.marks import Alignment, Failure, Finding, GroupResult, TaskResult
+from grader.core.report.marks import (
+    Alignment,
+    Excerpt,
+    Failure,
+    Finding,
+    GroupResult,
+    Line,
+    Location,
+    TableComparison,
+    TaskResult,
+)
 from grader.results.results import Results, StudentResult
 
 POINTS = {"MarkovChain.probability": 40.0, "HMM.viterbi": 60.0}
@@ -32,6 +42,25 @@ NO_START = Finding(
         ),
     ),
 )
+EDIT = "THE-EDIT"
+TABLE = TableComparison(
+    summary="The first wrong cell is at position 2, state L.",
+    title="The Viterbi table",
+    call="answer = model.viterbi('ACG')",
+    columns=("1 A", "2 C", "3 G"),
+    rows=("H", "L"),
+    right=(("0.12", "0.018", "0.00378"), ("0.28", "0.042", "0.00504")),
+    actual=(("0.12", "0.018", ""), ("0.28", "0.021", "0.00252")),
+    wrong_cell=(1, 1),
+    factors=("Right: v(1, L) * a(L, L) * e(L, C)", "Yours: v(1, L) * a(L, L) * e(L, A)"),
+)
+CODE = (
+    "        for k in states:",
+    "",
+    "            v[i][k] = max(v[i - 1][j] * self.steps[j][k] for j in states) * e[k][x[i - 1]]",
+    "    return v",
+)
+LOCATION = Location("an index is off by one", (Excerpt("hmm.py", 54, CODE, (56,)),), TABLE, (EDIT,))
 
 
 def task(name, score, full, findings=(NO_START,), **fields):
@@ -65,6 +94,11 @@ def task(name, score, full, findings=(NO_START,), **fields):
         mistakes=tuple(finding.mistake for finding in findings if finding.mistake),
         **fields,
     )
+
+
+def slipped():
+    fields = {"lines": (Line("hmm.py", 56),), "location": LOCATION, "slip_credit": 25}
+    return replace(task("HMM.viterbi", 10, 60, **fields), score=35, earned=35)
 
 
 def graded(id, *scores, points=POINTS, **fields):
@@ -115,5 +149,10 @@ def hostile():
         call=CALL, expected="1", actual=text, reason=text, traceback=text, paths=paths
     )
     finding = Finding(mistake=None, summary=text, example=example)
-    tasks = (task("HMM.viterbi", 0, 60, (finding,), fingerprint="same"),)
+    table = TableComparison(
+        text, text, text, (text,), (text,), ((text,),), ((text,),), (0, 0), (text,)
+    )
+    location = Location(text, (Excerpt(text, 1, (text,), (1,)),), table, (f"`{text}` {text}",))
+    fault = {"lines": (Line(text, 1),), "location": location}
+    tasks = (task("HMM.viterbi", 0, 60, (finding,), fingerprint="same", **fault),)
     return graded("<script>", 0, 0, name=text, notes=(text,), attention=(text,), tasks=tasks)
