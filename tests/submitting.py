@@ -46,8 +46,10 @@ def task_of(student, name):
 
 
 def losses(student):
+    """The points of the groups that were lost, apart from any credit for a slip."""
     assert student.status == "graded", student.attention
-    return {t.name: t.max_score - t.score for t in student.tasks if t.score < t.max_score}
+    lost = {t.name: round(t.max_score - t.score + t.slip_credit, 6) for t in student.tasks}
+    return {name: points for name, points in lost.items() if points}
 
 
 def write_files(folder, files):

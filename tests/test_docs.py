@@ -61,7 +61,8 @@ def test_the_readme_and_the_instructors_guide():
 
     summary = outputs["grade markov_hmm examples/class --out results"]
     students = json.loads(Path("results/results.json").read_text())["students"]
-    assert [each["score"] for each in students] == [100, 100, 100, 70, 90, 60, 70, 40, 0, None]
+    assert [each["score"] for each in students] == [100, 100, 100, 70, 90, 65, 70, 40, 0, None, 85]
+    assert students[10]["tasks"][6]["lines"] == [{"file": "hmm.py", "line": 42}]
     assert students[3]["tasks"][6]["mistakes"] == ["no-start"]
     assert max(map(len, summary.splitlines())) <= 80
     assert all(each["id"] in summary for each in students)
@@ -100,8 +101,11 @@ def test_the_python_api(capsys):
 
 
 def test_every_mistake_is_listed():
-    rows = re.findall(r"(?m)^\| `(.*?)` \| (.*) \|$", (ROOT / "docs/mistakes.md").read_text())
-    assert dict(rows) == {id: mistake.summary for id, mistake in MISTAKES.items()}
+    rows = re.findall(
+        r"(?m)^\| `(.*?)` \| (.*) \| (.*) \|$", (ROOT / "docs/mistakes.md").read_text()
+    )
+    declared = [(id, m.summary, "yes" if m.is_slip else "no") for id, m in MISTAKES.items()]
+    assert rows == sorted(declared)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -146,11 +146,12 @@ def to_json(results: Results) -> str:
     """One line for each student, so that grep and diff are of use."""
     # msgspec's own JSON refuses the lone surrogates that a file name or an exception may hold.
     content = msgspec.to_builtins(results)
+    # A field that an earlier file lacked may be absent here.
     for student in content["students"]:
-        for owner in (student, *student["candidates"]):
-            for line in (line for task in owner["tasks"] for line in task["lines"]):
-                if line["cell"] is None:
-                    del line["cell"]
+        for owner in (student, *student.get("candidates", ())):
+            for line in (each for task in owner.get("tasks", ()) for each in task.get("lines", ())):
+                if line.get("cell") is None:
+                    line.pop("cell", None)
     students = ",\n".join(map(json.dumps, content.pop("students")))
     return f'{json.dumps(content)[:-1]}, "students": [\n{students}\n]}}\n'
 

@@ -104,7 +104,10 @@ def test_a_failure_of_hidden_cases_alone_looks_like_right_work(container, right)
     assert results.seen_at_once == right.seen_at_once
     assert "Expected:" in results.tests[3].output
     local = grade(container.root.parent / "small", container.root / "submission")
-    assert results.score == local.results.students[0].earned == 70
+    # Half of the hidden group's 30 points come back for the slip.
+    assert results.score == local.results.students[0].earned == 85
+    assert sum(test.score or 0 for test in results.tests) == 85
+    assert len(results.tests) == len(right.tests)
 
 
 def test_code_that_remembers_its_inputs_cannot_show_a_hidden_case(container):
@@ -121,10 +124,13 @@ def test_a_visible_failure_gets_advice_at_once_and_lateness_tells_no_total(conta
     results = container.grade(work("return 0.5"), LATE)
     assert "Expected:" in results.tests[1].output
     assert results.tests[1].status == "failed"
-    assert results.score == 30
+    assert "Look at line" in results.tests[1].output
+    assert "Remove `return 0.5`" in results.tests[3].output
+    assert "Remove" not in results.seen_at_once
+    assert results.score == 60
     assert "1 day late costs 10%" in " ".join(results.output.split())
-    assert "from 40 to 30" in results.tests[0].output
-    assert "40" not in results.output
+    assert "from 70 to 60" in results.tests[0].output
+    assert "70" not in results.output
     assert results.tests[0].visibility == "after_published"
 
 
@@ -133,7 +139,8 @@ def test_a_visible_failure_gets_advice_at_once_and_lateness_tells_no_total(conta
 )
 def test_a_runaway_costs_one_method(container, statement, reason):
     results = container.grade(work(statement), ON_TIME)
-    assert results.score == results.points("MarkovChain.log_probability") == 40
+    assert results.points("MarkovChain.log_probability") == 40
+    assert results.score == 40 + (results.tests[3].score or 0)
     assert f"{reason} limit" in results.tests[1].output
 
 
@@ -182,11 +189,11 @@ def test_work_with_nothing_to_grade_has_a_0_that_is_called_no_score(container):
 def test_a_review_that_only_hidden_cases_cause_does_not_show_early(container):
     files = work("if len(sequence) > 5: raise ModuleNotFoundError(sequence)")
     results = container.grade(files, LATE)
-    assert (results.score, results.tests[0].name) == (60, "NOT FINAL")
+    assert (results.score, results.tests[0].name) == (75, "NOT FINAL")
     assert "GATTACAGATTACA" in container.log
     assert "GATTACAGATTACA" not in repr(results)
     local = grade(container.root / "source/assignment/small", container.root / "submission")
-    assert local.results.students[0].provisional == 70
+    assert local.results.students[0].provisional == 85
     right = container.grade(work(), LATE)
     assert results.seen_at_once == right.seen_at_once
     assert len(results.tests) == len(right.tests)

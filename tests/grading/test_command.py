@@ -174,7 +174,7 @@ def test_mended_work_stands_when_the_same_download_is_graded_again(tmp_path):
     assert scores(write_files(tmp_path / "2", RIGHT)) == mended
     assert scores(download) == mended
     newer = {"bstudent_2_12_essay.py": with_body("sample", "1 / 0")["markov.py"]}
-    assert scores(write_files(download, newer))[1] == ("Student B", 80)
+    assert scores(write_files(download, newer))[1] == ("Student B", 90)  # half of 20 for the slip
 
 
 def test_another_seed_regrades_the_class_in_place(tmp_path):

@@ -20,6 +20,7 @@ SETTINGS = """
 format = 1
 title = "Homework"
 seed = {seed}
+slip_credit = 0
 tasks = {{ "MarkovChain.probability" = {0}, "HMM.joint_probability" = {1} }}
 groups.all = {{ unseen_models = 1, lengths = [3, 4] }}
 late = {{ due = 2027-03-04, timezone = "UTC", percent_per_day = 10 }}

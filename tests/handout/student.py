@@ -31,8 +31,9 @@ def checked(folder, *tasks):
 
 
 def at_home(folder, task):
+    """The groups' points, since `in_class` looks for no slip, and the mistakes."""
     result = task_of(checked(folder, task), task)
-    return result.score, set(result.mistakes)
+    return round(result.score - result.slip_credit, 6), set(result.mistakes)
 
 
 def in_class(examiner, files, task):

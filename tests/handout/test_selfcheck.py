@@ -168,6 +168,7 @@ def test_two_answers_that_differ_are_pointed_out(folder):
     for command in [["-m", "pytest"], ["pack.py"]]:
         said = " ".join(python(folder, *command).stdout.split())
         assert "your grade will be held" in said
+        assert re.search(r"Total .* HELD", said)
         assert "markov.py scores 100, markov (1).py scores 75" in said
 
 
@@ -175,7 +176,10 @@ def test_points_that_hang_on_another_method_are_left_open(folder):
     put(folder, with_body("log_probability", "return -1.5"))
     said = python(folder, "-m", "pytest").stdout
     assert re.search(r"log_odds +0 / 30 +30 open: mend log_probability first", said)
-    assert re.search(r"Total +45 / 100 +and 30 left open", said)
+    assert re.search(r"log_probability +0 / 25 +failed\n +credit for a slip +12.5\n", said)
+    assert re.search(r"Total +57.5 / 100 +and 30 left open", said)
+    assert re.search(r"(?m)^> +\d+ \| +return -1.5$", said)
+    assert "Remove" not in said
 
 
 def test_more_code_than_the_grader_takes(folder):

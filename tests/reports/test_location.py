@@ -119,6 +119,7 @@ def test_lines_are_stored_with_a_cell_only_for_a_notebook(tmp_path):
     expected = [{"file": "hmm.py", "line": 56}, {"file": "a.ipynb", "line": 2, "cell": 3}]
     assert stored["tasks"][1]["lines"] == stored["candidates"][0]["tasks"][0]["lines"] == expected
     assert read_results(path) == results(student)
+    assert json.loads(to_json(read_results(path))) == json.loads(path.read_text())
 
     path.write_text(path.read_text().replace('"slip_credit": 25', '"slip_credit": 45'))
     with pytest.raises(InputError, match="line 2"):
