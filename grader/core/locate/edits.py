@@ -28,6 +28,7 @@ KINDS = {
     "shared": "what should be separate tables or rows are one and the same object",
     "off by one": "an index or a bound is off by one",
     "swap": "two things are the wrong way round",
+    "missing": "something is missing from it",
     "name": "it uses the wrong name",
     "operator": "an operator or a comparison is wrong",
     "function": "it calls the wrong function",
@@ -35,7 +36,6 @@ KINDS = {
     "move": "the statement is in the wrong place",
     "index": "it uses the wrong index",
     "leftover": "the statement should not be there",
-    "missing": "something is missing from it",
     "extra": "something in it should not be there",
     "term": "a term or a factor is missing",
     "update": "the loop does not move one of its variables on",
@@ -95,6 +95,7 @@ class Edits:
             list(dict.fromkeys([*(node.attr for node in owned), *members])),
             helpers,
             list({ast.dump(each): each for each in compound}.values()),
+            stored_names(*(node.target for node in nodes if isinstance(node, ast.For))),
         )
         self._given = members, helpers
         self._places = list(_places(function, None, lambda edited: edited))
