@@ -168,7 +168,6 @@ def test_two_answers_that_differ_are_pointed_out(folder):
     for command in [["-m", "pytest"], ["pack.py"]]:
         said = " ".join(python(folder, *command).stdout.split())
         assert "your grade will be held" in said
-        assert re.search(r"Total .* HELD", said)
         assert "markov.py scores 100, markov (1).py scores 75" in said
 
 

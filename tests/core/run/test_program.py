@@ -185,13 +185,14 @@ def test_a_doubt_holds_the_grade(examiner_of, files, doubt, provisional):
     student = graded(examiner_of("markov_chains"), files)
     assert (student.status, student.score) == ("needs_review", None)
     assert doubt in student.attention[0]
-    assert student.provisional == provisional
+    credit = sum(task.slip_credit for task in student.tasks)
+    assert student.provisional == provisional + credit
 
 
 def test_each_candidate_is_kept_whole(examiner_of):
     student = graded(examiner_of("markov_chains"), {"markov.py": WRONG, "final.py": CHAIN})
     earned = {each.file: sum(task.earned for task in each.tasks) for each in student.candidates}
-    assert (earned, student.provisional) == ({"final.py": 100, "markov.py": 75}, 100)
+    assert (earned, student.provisional) == ({"final.py": 100, "markov.py": 87.5}, 100)
 
 
 def test_the_untouched_template_is_a_zero_that_is_pointed_out(examiner_of):
