@@ -175,7 +175,10 @@ def test_points_that_hang_on_another_method_are_left_open(folder):
     put(folder, with_body("log_probability", "return -1.5"))
     said = python(folder, "-m", "pytest").stdout
     assert re.search(r"log_odds +0 / 30 +30 open: mend log_probability first", said)
-    assert re.search(r"Total +45 / 100 +and 30 left open", said)
+    assert re.search(r"log_probability +0 / 25 +failed\n +credit for a slip +12.5\n", said)
+    assert re.search(r"Total +57.5 / 100 +and 30 left open", said)
+    assert re.search(r"(?m)^> +\d+ \| +return -1.5$", said)
+    assert "Remove" not in said
 
 
 def test_more_code_than_the_grader_takes(folder):

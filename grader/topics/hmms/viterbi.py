@@ -40,12 +40,15 @@ TRACEBACK_SHORT = Mistake(
     "never sets the path's first position",
     "A path has a state for every symbol, the first one included. Follow how your code builds "
     "the path for two symbols, and see where the first state comes from.",
+    is_slip=True,
 )
 SUM_FOR_MAX = Mistake(
     "sum-for-max",
     "adds up all the ways into a state, where only the best counts",
     "A sum over the states before is the forward algorithm. A single path comes from just "
     "one of them.",
+    is_slip=False,
+    written_as=r"sum|logaddexp",
 )
 
 
