@@ -32,6 +32,7 @@ class Attempt:
     files_hash: str = ""
     run: Run | None = None  # makes more calls, in processes that hold no hidden case
     code: Editable | None = None
+    tied: Sequence[Attempt] = ()  # files that could as well be meant, with equal points for groups
 
 
 @dataclass(frozen=True)
@@ -85,15 +86,23 @@ def evaluate(
     work: Work, tasks: Sequence[Task], catalogue: Catalogue, *, with_examples: bool = True
 ) -> Evaluation:
     reading = work.read(tasks)
-    parts = [
-        [Candidate(each.file, _results(each, catalogue, with_examples)) for each in part]
-        for part in reading.parts
-    ]
+    parts, doubts = [], list(reading.doubts)
+    for attempts in reading.parts:
+        tried = [*attempts, *(attempts[0].tied if catalogue.slip_credit else ())]
+        part = [Candidate(each.file, _results(each, catalogue, with_examples)) for each in tried]
+        if len({each.points for each in part}) == 1:
+            del part[len(attempts) :]
+        part.sort(key=lambda each: -each.points)
+        if len(part) > 1:
+            scores = ", ".join(f"{each.file} scores {round(each.points, 2):g}" for each in part)
+            name = attempts[0].scored[0].task.class_name
+            doubts.insert(0, f"{name} is in several files: {scores}. Which is meant?")
+        parts.append(part)
     best = {task.name: task for part in parts for task in part[0].tasks}
     return Evaluation(
         tuple(best[task.name] for task in tasks),
         tuple(candidate for part in parts if len(part) > 1 for candidate in part),
-        reading.doubts,
+        tuple(doubts),
         reading.remarks,
         reading.notes,
         {p[0].scored[0].task.class_name: p[0].file for p in reading.parts if p[0].file},
@@ -105,25 +114,21 @@ def _results(attempt: Attempt, catalogue: Catalogue, with_examples: bool) -> tup
     found = {each.task.name: catalogue.explain(each.task, each.own_verdicts) for each in failing}
     if attempt.run:
         found = corroborated([each.task for each in failing], found)
+    sought = [each for each in failing if with_examples and each.lost]
+    tables = {each.task.name: _table(each, attempt, catalogue) for each in sought}
+    told = found | {name: table.allowed(found[name]) for name, table in tables.items() if table}
     pools = catalogue.probes, catalogue.last_probes
-    examples = find_examples(failing, found, pools, attempt.run) if with_examples else {}
+    examples = find_examples(failing, told, pools, attempt.run) if with_examples else {}
     results = []
     for scored in attempt.scored:
-        shown = {
-            mistake: example(verdict, attempt.module, catalogue.working(verdict))
-            for (task, mistake), verdict in examples.items()
-            if task == scored.task.name
-        }
-        explanation = found.get(scored.task.name, Explanation())
-        is_sought = with_examples and bool(scored.lost) and scored.task.name in found
-        table = _table(scored, attempt, catalogue) if is_sought else None
-        told = table.allowed(explanation) if table else explanation
-        for dropped in sorted((explanation.mistakes - told.mistakes) & shown.keys()):
-            shown.setdefault(None, shown[dropped])
-        result = task_result(scored, told, catalogue.mistakes, shown)
-        if is_sought:
-            own = [verdict for (task, _), verdict in examples.items() if task == result.name]
-            result = _located(result, scored, attempt, catalogue, explanation, own, table)
+        name = scored.task.name
+        own = {cause: verdict for (task, cause), verdict in examples.items() if task == name}
+        shown = {k: example(v, attempt.module, catalogue.working(v)) for k, v in own.items()}
+        result = task_result(scored, told.get(name, Explanation()), catalogue.mistakes, shown)
+        if name in tables:
+            named = [catalogue.mistakes[each] for each in result.mistakes]
+            evidence = Evidence(named, own.values(), tables[name], attempt.scored)
+            result = _located(result, scored, attempt, catalogue, found[name], evidence)
         results.append(replace(result, files_hash=attempt.files_hash))
     return tuple(results)
 
@@ -139,15 +144,13 @@ def _located(
     attempt: Attempt,
     catalogue: Catalogue,
     explanation: Explanation,
-    examples: Sequence[Verdict],
-    table: TableReading | None,
+    evidence: Evidence,
 ) -> TaskResult:
     """With the lines of its fault, and the credit for a slip."""
     task = scored.task
     if attempt.code is None or not attempt.code.is_begun(scored):
         return result
-    named = [catalogue.mistakes[each] for each in sorted(explanation.mistakes)]
-    fault = find_fault(scored, attempt.code, Evidence(named, examples, table, attempt.scored))
+    fault = find_fault(scored, attempt.code, evidence)
     explain = partial(catalogue.explain, task)
     points = recoverable(scored, explanation, fault.mends, catalogue.mistakes, explain)
     credit = round(points * catalogue.slip_credit, 6)

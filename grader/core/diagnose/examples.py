@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
-from typing import Optional
+from typing import Union
 
 from grader.core.case import Accident, Call, Case, Outcome, Task, Verdict, judge
-from grader.core.diagnose.explanations import MUTATES, Explanation, shows_symptom
+from grader.core.diagnose.explanations import MUTATES, Explanation, Kind, shows_symptom, unexplained
 from grader.core.diagnose.symptoms import SYMPTOMS
 from grader.core.score.points import Scored
 
 ROUNDS = (4, 40, 300)  # calls for one example, in each of up to three fresh processes
 
-Key = tuple[str, Optional[str]]  # a task, and a mistake or None for the unexplained
+Cause = Union[str, Kind]  # a mistake, or a kind of unexplained failure
+Key = tuple[str, Cause]  # with its task
 Run = Callable[[Sequence[Sequence[Call]]], Mapping[Call, Outcome]]
 Pool = Callable[[Task, Sequence[Case]], Iterator[Case]]
 
@@ -34,20 +36,29 @@ def find_examples(
     """From the first pool a case that shows the mistake itself, or else any from the second."""
     if run is None:
         return {}
-    wanted: dict[Key, tuple[Task, list[Case]]] = {}
+    searches: dict[Key, _Search] = {}
+    fallbacks: dict[Key, tuple[Callable[[], Iterator[Case]], Callable[[Verdict], bool]]] = {}
     for scored in (each for each in failing if each.failures()[0].outcome.attempted):
-        explanation, failed = explanations[scored.task.name], [v.case for v in scored.failures()]
-        for mistake in [*sorted(explanation.mistakes), *[None] * (not explanation.complete)]:
-            wanted[scored.task.name, mistake] = scored.task, failed
-    first, second = pools
-    found = _run({k: _search(k[1], explanations[k[0]], first(*wanted[k])) for k in wanted}, run)
-    return found | _run({k: _Search(second(*wanted[k])) for k in wanted if k not in found}, run)
+        task, explanation = scored.task, explanations[scored.task.name]
+        failed = [each.case for each in scored.failures()]
+        for mistake in sorted(explanation.mistakes):
+            searches[task.name, mistake] = _search(mistake, explanation, pools[0](task, failed))
+            fallbacks[task.name, mistake] = partial(pools[1], task, failed), _Search.shows
+        kinds = unexplained(scored.failures(), explanation)
+        for kind, verdicts in kinds.items():
+            # Where there is one way of failing, any failure is an example of it.
+            shows = kind.is_shown_by if explanation.mistakes or len(kinds) > 1 else _Search.shows
+            searches[task.name, kind] = _Search(pools[0](task, failed), shows)
+            fallbacks[task.name, kind] = partial(pools[1], task, [v.case for v in verdicts]), shows
+    found = _run(searches, run)
+    rest = {
+        key: _Search(pool(), shows) for key, (pool, shows) in fallbacks.items() if key not in found
+    }
+    return found | _run(rest, run)
 
 
-def _search(mistake: str | None, explanation: Explanation, cases: Iterator[Case]) -> _Search:
+def _search(mistake: str, explanation: Explanation, cases: Iterator[Case]) -> _Search:
     hypothesis = explanation.hypothesis
-    if mistake is None:
-        return _Search(cases)
     if hypothesis and mistake in hypothesis.mistakes:
         alone = hypothesis.alone(mistake)
         return _Search(case for case in cases if alone.predict(case) not in (None, case.expected))

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from grader.core.case import Accident, Case, Expected, Task, Verdict, judge
 from grader.core.diagnose.symptoms import SYMPTOMS
@@ -15,6 +15,7 @@ from grader.core.judge.numbers import Exact
 MUTATES = "mutates-model"
 HARD_CODED = "hard-coded-model"
 MOST_UNKNOWN = 0.6  # the share of cases on which a hypothesis may have no one answer
+MOST_KINDS = 3  # of unexplained failure, each with its own example
 MOST_LEFT_OUT = 0.35  # the share of cases that may fail in another way beside a named mistake
 UNKNOWN_PER_REPRODUCED = 3  # wrong answers of that kind, for each one that it reproduces
 
@@ -30,6 +31,15 @@ class Mistake:
     caught_by: str = "more `unseen_models` and `lengths` from 4 to 20"
     # A pattern for the lines that make it. It points to one only once the answers have named it.
     written_as: str = ""
+
+
+class Kind(NamedTuple):
+    """Of failure, where no mistake explains it: "wrong", or the name of an error."""
+
+    name: str
+
+    def is_shown_by(self, verdict: Verdict) -> bool:
+        return kind_of_failure(verdict).partition(" ")[0] == self.name
 
 
 class Hypothesis(Protocol):
@@ -97,6 +107,17 @@ def kind_of_failure(verdict: Verdict) -> str:
     return "wrong" if verdict.case.underflow == "never" else "wrong when long"
 
 
+def unexplained(failed: Sequence[Verdict], explanation: Explanation) -> dict[Kind, list[Verdict]]:
+    """The failures that nothing accounts for, by their kind."""
+    kinds: dict[Kind, list[Verdict]] = {}
+    for each in () if explanation.complete else failed:
+        kind = kind_of_failure(each)
+        is_left = explanation.left_out in ("", kind)
+        if is_left and (not kinds or each.outcome.accident in (None, Accident.ERROR)):
+            kinds.setdefault(Kind(kind.partition(" ")[0]), []).append(each)
+    return dict(list(kinds.items())[:MOST_KINDS])
+
+
 def _best(
     verdicts: Sequence[Verdict],
     symptoms: Collection[str],
@@ -124,7 +145,10 @@ def _in_part(
                 each for each in verdicts if not each.objection or kind_of_failure(each) != kind
             ]
             found = _best(rest, set(symptoms) - {HARD_CODED}, [(hypotheses, 1)])
-            if found.complete:
+            # Beside wrong answers that nothing explains, a mere pattern of others says little.
+            is_exact = found.hypothesis and found.hypothesis.mistakes
+            are_errors = all(each.outcome.accident for each in rest if each.objection)
+            if found.complete and (is_exact or are_errors or not kind.startswith("wrong")):
                 return replace(found, complete=False, left_out=kind)
     return Explanation()
 

@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 
 from grader.core.brief import brief
 from grader.core.case import Accident, Group, Outcome, Task, Verdict
-from grader.core.diagnose.explanations import Explanation, Mistake
+from grader.core.diagnose.examples import Cause
+from grader.core.diagnose.explanations import Explanation, Mistake, unexplained
 from grader.core.report.failure import graded_failure
 from grader.core.report.marks import Failure, Finding, GroupResult, TaskResult
 from grader.core.score.points import Scored
@@ -27,17 +28,16 @@ def task_result(
     scored: Scored,
     explanation: Explanation,
     mistakes: Mapping[str, Mistake],
-    examples: Mapping[str | None, Failure],
+    examples: Mapping[Cause, Failure],
 ) -> TaskResult:
-    """`examples` are by mistake, with None for the unexplained."""
     task, failed, named = scored.task, scored.failures(), sorted(explanation.mistakes)
     findings = [
         Finding(id, f"{task.name} {mistakes[id].summary}.", mistakes[id].hint, examples.get(id))
         for id in named
     ]
-    unexplained = bool(scored.lost) and not (explanation.complete or scored.waits_for)
-    if unexplained:
-        findings.append(_unexplained(task, failed, bool(named), examples.get(None)))
+    kinds = unexplained(failed, explanation) if scored.lost and not scored.waits_for else {}
+    for kind, verdicts in kinds.items():
+        findings.append(_unexplained(task, verdicts, bool(findings), examples.get(kind)))
     if scored.waits_for:
         summary = f"Mend {' and '.join(scored.waits_for)} first: {task.name} may be right already."
         hint = "The grader will try it with right answers from there, so its points are left open."
@@ -53,7 +53,7 @@ def task_result(
         findings=tuple(findings),
         kept=_kept(groups, scored.failing_bases or task.builds_on),
         waits_for=scored.waits_for,
-        fingerprint=_fingerprint(failed) if unexplained and failed[0].outcome.attempted else "",
+        fingerprint=_fingerprint(failed) if kinds and failed[0].outcome.attempted else "",
     )
 
 
@@ -86,7 +86,7 @@ def _unexplained(
         if example
         else "Check it against each rule of its statement, on inputs of your own."
     )
-    if accident and not partly:
+    if accident:
         summary, hint = f"{task.name}: {accident.value}.", _ACCIDENT_HINTS.get(accident, "")
     elif all(verdict.outcome == Outcome() for verdict in failed):
         summary, hint = f"{task.name} returns nothing.", "Printing a value does not return it."

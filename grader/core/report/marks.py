@@ -129,3 +129,7 @@ class Candidate:
 
     file: str
     tasks: tuple[TaskResult, ...]
+
+    @property
+    def points(self) -> float:
+        return round(sum(task.earned for task in self.tasks), 6)

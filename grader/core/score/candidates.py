@@ -79,6 +79,8 @@ class Choice:
     candidates: Sequence[Trial]
     tried: Sequence[Trial]
     untried: Sequence[str] = ()
+    # Others that could be meant, whose groups earn as much as those of the one candidate.
+    tied: Sequence[Trial] = ()
 
 
 @dataclass(frozen=True)
@@ -167,7 +169,9 @@ class Chooser:
             return Choice([next((each for each in tried if each.found), first)], tried, untried)
         written = sorted(self._distinct(tried), key=lambda each: -each.points)
         is_clear = all(each.points == written[0].points for each in preferred)
-        return Choice(preferred[:1] if is_clear else written, tried, untried)
+        if not is_clear:
+            return Choice(written, tried, untried)
+        return Choice(preferred[:1], tried, untried, preferred[1:])
 
     def _distinct(self, tried: Sequence[Trial]) -> list[Trial]:
         """The written ones, without a file that only imports the class of another."""

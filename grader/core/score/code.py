@@ -51,17 +51,18 @@ class Code:
         if not any(each.found for each in best):
             held, remarks = held + remarks, []
         return Reading(
-            [list(map(self._attempt, choice.candidates)) for choice in choices],
+            [[self._attempt(one, each.tied) for one in each.candidates] for each in choices],
             tuple(dict.fromkeys(held)),
             tuple(remarks),
             tuple(dict.fromkeys(note for each in best for note in each.session.notes)),
         )
 
-    def _attempt(self, trial: Trial) -> Attempt:
+    def _attempt(self, trial: Trial, tied: Sequence[Trial] = ()) -> Attempt:
         run = partial(trial.session.run, total=self.limits.total(0))
         file = trial.file if trial.found else ""
         code = Editable(trial.session.program, trial.session.survey, partial(self._rerun, trial))
-        return Attempt(trial.scored, file, trial.module, trial.files_hash, run, code)
+        others = list(map(self._attempt, tied))
+        return Attempt(trial.scored, file, trial.module, trial.files_hash, run, code, others)
 
     def _rerun(self, trial: Trial, lent_to: Task | None) -> Run:
         """Each gets the whole time, so that one task's search cannot cost another its credit."""

@@ -23,9 +23,6 @@ def doubts(
 ) -> Iterator[str]:
     """`damaged` files hold code that could not be read, and `others` were not opened."""
     best = choice.candidates[0]
-    if len(choice.candidates) > 1:
-        scores = [f"{each.file} scores {round(each.points, 2):g}" for each in choice.candidates]
-        yield f"{best.wanted.name} is in several files: {', '.join(scores)}. Which is meant?"
     if not any(each.lost for each in best.scored):
         return
     for trial in choice.tried:

@@ -104,3 +104,22 @@ def test_a_notebook_gives_the_cell(examiner_of):
 @pytest.mark.parametrize("sent", [None, 3, {"statements": [[1]]}, {"statements": "abc"}])
 def test_a_trace_may_be_anything(sent):
     assert read_trace(Outcome(trace=sent)) == Trace()
+
+
+def test_two_files_that_differ_only_in_credit_are_held(examiner_of):
+    slipped = edited(RIGHT, PRODUCT, {"p *= ": "p += "})["markov.py"]
+    worse = slipped.replace(LAST, "return 0.5")
+    files = {"hmm.py": RIGHT["hmm.py"], "markov (1).py": worse, "markov (2).py": slipped}
+    student = graded(examiner_of("markov_hmm"), files)
+    assert student.status == "needs_review"
+    assert "markov (2).py scores 40, markov (1).py scores 35" in student.attention[0]
+
+
+def test_a_stray_error_does_not_silence_a_known_mistake_and_has_its_own_example(result_of):
+    stray = {"p = self.start": "assert len(sequence) != 2\np = self.start"}
+    result, _ = result_of(
+        PRODUCT, stray | {"range(1, len(sequence))": "range(1, len(sequence) - 1)"}
+    )
+    named, other = result.findings
+    assert named.mistake == "skips-last"
+    assert "AssertionError" in other.example.reason
