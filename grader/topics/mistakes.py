@@ -33,7 +33,6 @@ NO_END = Mistake(
     "cannot take that step cannot be the last.",
     is_slip=False,
     caught_by="`end_states = true` with `unseen_models`",
-    written_as=r"\breturn\b|\[-1\]|max\(.*key",
 )
 NO_FIRST_EMISSION = Mistake(
     "no-first-emission",
@@ -149,7 +148,7 @@ FINITE_FLOOR = Mistake(
     is_slip=False,
     caught_by="`unseen_models` with `impossible = true`, and for Viterbi with a length of "
     "1000 or more",
-    written_as=r"\de-?\d|\d{3}|\.0{3}|\bif\b.*(> 0|!= 0|== 0)",
+    written_as=r"\de-?\d|\d{3}|\.0{3}|\bfor\b.*\bif\b",
 )
 LOG_BASE = Mistake(
     "log-base",

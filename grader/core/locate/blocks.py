@@ -16,6 +16,8 @@ _Edited = tuple[str, _Block, ast.stmt, str]  # the kind, the block, the statemen
 
 def statement_changes(node: ast.stmt, scope: Scope) -> Iterator[Change]:
     yield from (Change("operator", other) for other in _with_other_assignments(node))
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Attribute):
+        yield Change("call", changed(node, value=built("x()", x=node.value)))
     for field in ("body", "orelse"):
         block = getattr(node, field, [])
         for kind, edited, statement, wording in [
@@ -40,6 +42,8 @@ def _with_other_assignments(node: Any) -> Iterator[ast.AST]:
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Compare):
         target = changed(node.value.left, ctx=ast.Store())
         yield ast.Assign([target], node.value.comparators[0])
+    if isinstance(node, ast.AugAssign) and isinstance(node.op, ast.Add):
+        yield changed(node, value=built("[x]", x=node.value))
     if isinstance(node, (ast.Break, ast.Continue)):
         yield ast.Continue() if isinstance(node, ast.Break) else ast.Break()
 
@@ -51,6 +55,7 @@ def _moves(block: _Block) -> Iterator[_Edited]:
         if below and _is_movable(outer) and not isinstance(below[0], ast.Return):
             swapped = [*above, below[0], outer, *below[1:]]
             yield "move", swapped, outer, f"Move `{{}}` below line {below[0].end_lineno}."
+            yield "move", swapped, below[0], f"Move `{{}}` above line {outer.lineno}."
         if not isinstance(outer, (*_LOOPS, ast.If)):
             continue
         body = outer.body

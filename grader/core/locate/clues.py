@@ -48,6 +48,8 @@ def of_accident(outcome: Outcome, trace: Trace, given: set[str]) -> Iterator[Clu
             before = [each.place for each in by_time[1:2] if each.kind == "If"]
             cause = "your own check refuses an input that is allowed"
             yield plain(cause, [places[0], *before])
+        elif outcome.error == "RecursionError":
+            yield Clue("the calls nest too deeply", [*places, *(s.place for s in by_time[:2])])
         else:
             yield Clue("an exception is raised here", places)
     elif outcome.accident is None and outcome.answer is None and by_time:

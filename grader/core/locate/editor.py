@@ -28,12 +28,17 @@ _CACHE = type(lru_cache(lambda: None))
 
 @dataclass
 class Function:
-    """A method or a top-level function, whose loops and calls count their turns."""
+    """A method or a top-level function."""
 
     label: str
     owner: str  # its class, if any
     node: ast.FunctionDef
     objects: list[FunctionType]
+
+    @cached_property
+    def counting(self) -> ast.FunctionDef:
+        """Its node, once its loops and calls count their turns."""
+        return _counting(self.node)
 
     @cached_property
     def edits(self) -> Edits:
@@ -48,7 +53,7 @@ class Function:
             or (isinstance(value, FunctionType) and value.__globals__ is names)
         ]
         public = [name for name in members if not name.startswith("__")]
-        return Edits(self.node, [*attributes, *public], helpers)
+        return Edits(self.counting, [*attributes, *public], helpers)
 
     def compiled(self, node: ast.FunctionDef) -> CodeType:
         body: ast.stmt = changed(node, decorator_list=[], returns=None)
@@ -80,14 +85,17 @@ class Editor:
                 first = min([node.lineno, *(each.lineno for each in node.decorator_list)])
                 found = by_place.get((label, first), [])
                 if found := [each for each in found if each.__code__.co_name == node.name]:
-                    self._add(Function(label, owner, _counting(node), found))
+                    self._add(Function(label, owner, node, found))
         self.edits_after = lru_cache(maxsize=None)(self._edits_after)
         self._code = lru_cache(maxsize=4)(self._edited_code)
 
     def _add(self, function: Function) -> None:
-        with suppress(ValueError, SyntaxError):  # it is a closure, which cannot be swapped
-            _swap(function, function.compiled(function.node))
+        code = function.objects[0].__code__
+        if set(code.co_freevars) <= {"__class__"}:  # a closure's code cannot be swapped
             self.functions[function.label, function.node.lineno] = function
+            if _has_while(function.node):  # it may never end, even unedited
+                with suppress(ValueError, SyntaxError):
+                    _swap(function, function.compiled(function.counting))
 
     def function_at(self, label: str, line: int) -> Function | None:
         for (own, first), function in self.functions.items():
@@ -190,6 +198,11 @@ def _definitions(node: ast.AST, owner: str) -> Iterator[tuple[str, ast.FunctionD
     elif isinstance(node, ast.stmt):
         for child in ast.iter_child_nodes(node):
             yield from _definitions(child, node.name if isinstance(node, ast.ClassDef) else owner)
+
+
+def _has_while(node: ast.AST) -> bool:
+    inner = (each for field in ("body", "orelse") for each in getattr(node, field, ()))
+    return isinstance(node, ast.While) or any(map(_has_while, inner))
 
 
 def _counting(function: ast.FunctionDef) -> ast.FunctionDef:

@@ -25,6 +25,7 @@ KINDS = {
     "syntax": "it does not parse",
     "indent": "it is not indented as a method of the class",
     "return": "the result is never returned",
+    "call": "the method is named but never called",
     "shared": "what should be separate tables or rows are one and the same object",
     "off by one": "an index or a bound is off by one",
     "swap": "two things are the wrong way round",

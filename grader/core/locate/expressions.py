@@ -136,6 +136,10 @@ def _renamed(node: Any, parent: Any, scope: Scope) -> Iterator[ast.AST]:
         is_member = getattr(node.value, "id", "") == "self" or node.attr in scope.members
         others = [name for name in scope.members if is_member and name != node.attr]
         yield from (changed(node, attr=name) for name in others)
+    elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load):
+        yield from map(built, scope.counters if integer(node.slice) is not None else ())
+    elif isinstance(node, ast.keyword) and node.arg == "cum_weights":
+        yield changed(node, arg="weights")
     elif isinstance(node, ast.Constant) and isinstance(node.value, str) and "self" in scope.names:
         yield from (built(f"self.{name}") for name in ("start", "end") if name in scope.members)
 
@@ -146,7 +150,9 @@ def _with_other_indices(node: Any, scope: Scope) -> Iterator[ast.AST]:
         names = () if isinstance(index, ast.Name) else map(built, scope.names)
         if not isinstance(index, ast.Slice):
             near = (built(f"{n} {sign} 1") for n in scope.counters for sign in "-+")
-            every = [built("0"), built("-1"), *names, *near, *scope.indices]
+            tables = scope.names if getattr(index, "id", "") in scope.counters else ()
+            looked_up = (built(f"{name}[i]", i=index) for name in tables)
+            every = [built("0"), built("-1"), *names, *near, *looked_up, *scope.indices]
             others = {ast.dump(each): each for each in every}
             others.pop(ast.dump(index), None)
             yield from map(rebuild, others.values())
@@ -271,6 +277,9 @@ def _wrapped(node: Any, parent: Any, scope: Scope) -> Iterator[ast.AST]:
     if isinstance(node, ast.Call) and len(node.args) > 0:
         given = [name for name in ("start", "end", "pseudocount") if name in scope.names]
         yield from (changed(node, args=[*node.args, built(name)]) for name in given)
+    if called(node)[:1].isupper() and "start" in scope.members:  # a new model's start and end
+        ends = [built("self.start"), built("self.end")]
+        yield from (changed(node, args=[*node.args, *more]) for more in (ends[:1], ends, ends[1:]))
 
 
 def _with_another_term(node: Any, parent: Any, scope: Scope) -> Iterator[ast.AST]:

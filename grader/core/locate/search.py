@@ -13,7 +13,7 @@ from grader.core.locate.edits import KINDS
 from grader.core.locate.trace import Candidate, Place, Trace, edited, read_trace
 from grader.core.score.points import Scored
 
-STEPS = 1_700_000  # for one task
+STEPS = 1_400_000  # for one task
 STEPS_PER_RUN = 700  # to make and compile an edit
 FIRST_BATCH = 100  # edits; each batch is twice the one before
 SAMPLE = 12  # cheap graded cases that an edit must pass before it is tried on all
@@ -64,11 +64,12 @@ class Search:
         may_edit: Callable[[str], bool],
         others: Sequence[Case],
     ) -> None:
-        self._scored, self._run, self._others = scored, run, others
+        self._scored, self._run = scored, run
         self._suspicion, self._may_edit = suspicion, may_edit
         self._steps, self._checks, self._runaways = STEPS, MOST_CHECKED, MOST_RUNAWAYS
         self._passed = {each.case for each in scored.own_verdicts if not each.objection}
-        self._sample = _sample(scored, self._passed)
+        self._sample = [*_sample(scored, self._passed), *others]
+        self._passed.update(others)
         self._progress: list[_Progress] = []
         self._mends: list[Mend] = []
         self._tried: set[Edits] = set()
@@ -140,35 +141,44 @@ class Search:
 
     def _sift(self, survivors: Sequence[Edits], failed: Case) -> None:
         """Try those that passed the failed case on the sample, and the best on every group."""
-        needed = [*self._passed.intersection(self._sample), *self._peers(failed)]
-        needed.sort(key=self._sample.index)
         # One more case rules out most of those that passed by luck.
-        for case in [each for each in needed if each not in (failed, *self._passed)][:1]:
+        peers = (c for c in self._sample if self._is_needed(c, failed) and c not in self._passed)
+        for case in [each for each in peers if each is not failed][:1]:
             if len(survivors) > MOST_CHECKED:
                 verdicts = self._verdicts(survivors, [case])
                 survivors = [edits for edits in survivors if not verdicts[edits][0].objection]
         sampled = self._verdicts(survivors[:MOST_SAMPLED], self._sample)
         wrong = {edits: [v for v in each if v.objection] for edits, each in sampled.items()}
+        size = len(self._sample)
         for edits in sorted(wrong, key=lambda edits: len(wrong[edits])):
             places = {mend.edits[-1].place for mend in self._whole}
             if places and (wrong[edits] or edits[-1].place in places or len(places) == MOST_LINES):
                 continue
-            is_sound = not any(verdict.case in needed for verdict in wrong[edits])
+            left = wrong[edits] or self._wrong(edits, self._sample[size:])
             # Once part is mended, the last tries are kept for edits that may mend it all.
-            is_needless = bool(wrong[edits]) and len(self._mends) >= MOST_LINES
-            left = self._check(edits) if is_sound and not is_needless else wrong[edits]
+            is_needless = bool(left) and len(self._mends) >= MOST_LINES
+            if not (is_needless or any(self._is_needed(each.case, failed) for each in left)):
+                left = self._check(edits)
+                # What showed up one lucky edit is likely to show up the next.
+                cheap = [v.case for v in left if v.case.call.work <= STEPS // MOST_SAMPLED]
+                new = (case for case in cheap if case not in self._sample)
+                self._sample += sorted(new, key=lambda case: case.call.work)[:2]
             if left and len(edits) == 1 and not self._passed.intersection(v.case for v in left):
                 passed = len(self._sample) - len(wrong[edits])
                 self._progress.append(_Progress(edits, min(left, key=by_effort), passed))
 
-    def _peers(self, failed: Case) -> list[Case]:
-        group = next((g for g in self._scored.lost if failed in g.cases), None)
-        return [case for case in self._sample if group and case in group.cases]
+    def _is_needed(self, case: Case, failed: Case) -> bool:
+        """A mend keeps what passed, and recovers at least the failed case's group."""
+        groups = self._scored.lost
+        return case in self._passed or any(failed in g.cases and case in g.cases for g in groups)
+
+    def _wrong(self, edits: Edits, cases: Sequence[Case]) -> list[Verdict]:
+        return [each for each in self._verdicts([edits], cases)[edits] if each.objection]
 
     def _check(self, edits: Edits) -> list[Verdict]:
         """Note it as a mend if it recovers a group and loses none. Gives what it still fails."""
         is_removal = edits[-1].kind in _REMOVALS
-        if self._checks <= 0 or self._breaks_others(edits):
+        if self._checks <= 0:
             return []
         self._checks -= 1
         groups = self._scored.task.groups
@@ -181,9 +191,6 @@ class Search:
         if recovered and not any(map(self._scored.earns, failing)) and not (wrong and is_removal):
             self._mends.append(Mend(edits, verdicts, recovered))
         return [each for each in wrong if each.outcome.accident is not Accident.NOT_RUN]
-
-    def _breaks_others(self, edits: Edits) -> bool:
-        return any(verdict.objection for verdict in self._verdicts([edits], self._others)[edits])
 
     def _verdicts(
         self, tried: Sequence[Edits], cases: Sequence[Case]

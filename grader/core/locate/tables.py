@@ -39,7 +39,7 @@ class TableReading:
         """The explanation, without the mistakes that the table contradicts."""
         if found.mistakes.isdisjoint(self.ruled_out) or found.mistakes.intersection(self.unless):
             return found
-        return Explanation(found.mistakes.difference(self.ruled_out))
+        return replace(found, mistakes=found.mistakes.difference(self.ruled_out), complete=False)
 
 
 def read_table(

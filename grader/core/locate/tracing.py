@@ -226,6 +226,11 @@ def _is_plausible(edit: Edit, types: dict[str, set[str]]) -> bool:
     def agree(one: set[str], other: set[str]) -> bool:
         return not (one and other) or bool(one & other)
 
+    if edit.kind == "index":
+        indices = (each for each in getattr(new.slice, "elts", [new.slice]))
+        tables = (kinds(each.value) for each in indices if isinstance(each, ast.Subscript))
+        if not all(agree(each, {"list", "str", "ndarray", "dict"}) for each in tables):
+            return False
     if edit.kind in ("index", "off by one") and isinstance(old, ast.Subscript):
         before, after = (getattr(each.slice, "elts", [each.slice]) for each in (old, new))
         pairs = [(kinds(a), kinds(b)) for a, b in zip(before, after) if a is not b]
