@@ -10,6 +10,7 @@ import reference
 from grader.core.case import Call, Expected
 from grader.core.judge.numbers import Exact, Number, Probabilities, Table, Tables
 from grader.core.judge.paths import BestPath
+from grader.core.worker.plain import ENDS
 
 SMALLEST_LOG = -650.0  # a plain probability above this is safe in a float, in any order of work
 ZERO_LOG = -760.0  # and one below this is 0.0
@@ -78,6 +79,11 @@ def plain(answer: Any) -> Any:
 
 def of_kind(kind: str) -> Callable[[Call], Expected]:
     return lambda call: KINDS[kind](solve(call))
+
+
+def trained_model(call: Call) -> Expected:
+    given = call.model or call.arguments
+    return Tables(solve(call), {name: given[name] for name in ENDS if name in given})
 
 
 def plain_probability(lowest_log: Callable[[Call], float]) -> Callable[[Call], Expected]:

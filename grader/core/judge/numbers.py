@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from grader.core.brief import brief
+from grader.core.worker.plain import ENDS
 
 # (relative, absolute): a number matches when it is within either.
 TOLERANCES = {
@@ -109,6 +110,8 @@ class Tables:
     """A model, by its `transitions` and, for an HMM, its `emissions`."""
 
     value: dict[str, Any]
+    # What it must call its start and its end, without which its tables mean something else.
+    ends: dict[str, str | None] = field(default_factory=dict)
 
     def objection(self, answer: Any) -> str:
         if not isinstance(answer, dict) or "transitions" not in answer:
@@ -116,8 +119,19 @@ class Tables:
         objections = (
             _compare(_without_silent_rows(answer.get(name)), _without_silent_rows(table), name)
             for name, table in self.value.items()
+            if name not in ENDS
         )
-        return next(filter(None, objections), "")
+        return next(filter(None, objections), "") or self._misnamed(answer)
+
+    def _misnamed(self, answer: dict[str, Any]) -> str:
+        """A name that is nowhere in the table is as good as None."""
+        table = self.value["transitions"]
+        states = [*table, *(state for row in table.values() for state in row)]
+        for name, right in self.ends.items():
+            given = answer.get(name, right)
+            if given != right and (given in states or right in states):
+                return f"the new model's {name} is {brief(given)} and should be {brief(right)}"
+        return ""
 
 
 def _without_silent_rows(table: Any) -> Any:

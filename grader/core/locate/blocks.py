@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,6 +19,7 @@ def statement_changes(node: ast.stmt, scope: Scope) -> Iterator[Change]:
     yield from (Change("operator", other) for other in _with_other_assignments(node))
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Attribute):
         yield Change("call", changed(node, value=built("x()", x=node.value)))
+    yield from (Change("repeated", other) for other in _replaced_throughout(node, scope))
     for field in ("body", "orelse"):
         block = getattr(node, field, [])
         for kind, edited, statement, wording in [
@@ -46,6 +48,28 @@ def _with_other_assignments(node: Any) -> Iterator[ast.AST]:
         yield changed(node, value=built("[x]", x=node.value))
     if isinstance(node, (ast.Break, ast.Continue)):
         yield ast.Continue() if isinstance(node, ast.Break) else ast.Break()
+
+
+def _replaced_throughout(node: Any, scope: Scope) -> Iterator[ast.AST]:
+    """An index that the statement uses more than once, with a name in its place each time."""
+    field = "test" if isinstance(node, (ast.If, ast.While)) else "value"
+    part = getattr(node, field, None)
+    found = (each for each in ast.walk(part) if isinstance(each, ast.Subscript)) if part else ()
+    uses = Counter(ast.dump(each.slice) for each in found)
+
+    def replaced(each: Any, old: str, name: str) -> Any:
+        if isinstance(each, list):
+            return [replaced(item, old, name) for item in each]
+        if not isinstance(each, ast.AST):
+            return each
+        fields = {key: replaced(value, old, name) for key, value in ast.iter_fields(each)}
+        if isinstance(each, ast.Subscript) and ast.dump(each.slice) == old:
+            fields["slice"] = ast.copy_location(built(name), each)
+        return changed(each, **fields)
+
+    for old in (dump for dump, count in uses.items() if count > 1):
+        others = (name for name in scope.names if ast.dump(built(name)) != old and name != "self")
+        yield from (changed(node, **{field: replaced(part, old, name)}) for name in others)
 
 
 def _moves(block: _Block) -> Iterator[_Edited]:

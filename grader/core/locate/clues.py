@@ -37,7 +37,9 @@ def of_accident(outcome: Outcome, trace: Trace, given: set[str]) -> Iterator[Clu
     plain = partial(Clue, is_plain=True)
     if outcome.accident in (Accident.TOO_SLOW, Accident.MEMORY) and loops:
         busiest = max(loops, key=lambda each: each.hits)
-        yield plain("this loop never ends", [busiest.place], busiest.hits > ENDLESS_TURNS)
+        body = sorted(each.place for each in by_time if each.hits >= busiest.hits - 1)
+        places = [busiest.place, *(at for at in body if at > busiest.place)]
+        yield plain("this loop never ends", places, busiest.hits > ENDLESS_TURNS)
     elif outcome.accident is Accident.NOT_WRITTEN and by_time:
         yield plain("the template's `raise NotImplementedError` is reached", [by_time[0].place])
     elif frames := [frame for frame in frames if frame[2] not in given] or frames:

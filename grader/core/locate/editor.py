@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import dis
 import gc
 import re
 import textwrap
@@ -45,7 +46,8 @@ class Function:
         names = self.objects[0].__globals__
         members = vars(names.get(self.owner, object))
         initial = getattr(members.get("__init__"), "__code__", None)
-        attributes = [name for name in getattr(initial, "co_names", ()) if name in _TABLES]
+        steps = dis.get_instructions(initial) if initial else ()
+        attributes = [each.argval for each in steps if each.opname == "STORE_ATTR"]
         helpers = [
             name
             for name, value in names.items()
@@ -63,9 +65,6 @@ class Function:
         for name in filter(None, [self.owner, node.name]):
             code = next(c for c in code.co_consts if getattr(c, "co_name", "") == name)
         return code
-
-
-_TABLES = ("transitions", "emissions", "rates", "start", "end", "states", "alpha", "sigma")
 
 
 class Editor:

@@ -36,6 +36,7 @@ KINDS = {
     "constant": "a constant or a starting value is wrong",
     "move": "the statement is in the wrong place",
     "index": "it uses the wrong index",
+    "repeated": "it uses the wrong index throughout",
     "leftover": "the statement should not be there",
     "extra": "something in it should not be there",
     "term": "a term or a factor is missing",
@@ -91,12 +92,16 @@ class Edits:
         owned = (n for n in nodes if isinstance(n, ast.Attribute) and first_line(n.value) == "self")
         indices = (node.slice for node in nodes if isinstance(node, ast.Subscript))
         compound = (each for each in indices if isinstance(each, (ast.BinOp, ast.Subscript)))
+        sums: dict[str, list[ast.expr]] = {}
+        for node in (each for each in nodes if isinstance(each, ast.BinOp)):
+            sums.setdefault(ast.dump(node.left), []).append(node)
         self._scope = Scope(
             [name for name in dict.fromkeys(names) if name not in ("cls", "_")],
             list(dict.fromkeys([*(node.attr for node in owned), *members])),
             helpers,
             list({ast.dump(each): each for each in compound}.values()),
             stored_names(*(node.target for node in nodes if isinstance(node, ast.For))),
+            sums,
         )
         self._given = members, helpers
         self._places = list(_places(function, None, lambda edited: edited))

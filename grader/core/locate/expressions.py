@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any
 
 from grader.core.locate.nodes import Change, Scope, built, called, changed, integer, put
+from grader.core.locate.omissions import from_elsewhere, unwrapped, with_another_term, wrapped
 
 OPERATORS: dict[type, tuple[type, ...]] = {
     ast.Add: (ast.Sub, ast.Mult),
@@ -38,8 +38,6 @@ _RELATED = [
     *("keys values items", "choice choices", "sorted reversed list", "copy deepcopy"),
 ]
 _STARTING_VALUES = ["0", "1", "-1", "float('-inf')", "float('inf')"]
-_REDUCTIONS = {"sum", "max", "min", "argmax", "argmin", "logsumexp", "reduce"}
-_NEEDS_AXIS = ["axis=0", "axis=1", "keepdims=True"]
 
 
 def expression_changes(node: Any, parent: Any, scope: Scope) -> Iterator[Change]:
@@ -53,9 +51,10 @@ def expression_changes(node: Any, parent: Any, scope: Scope) -> Iterator[Change]
         ("constant", _with_other_constants(node, parent, scope)),
         ("function", _with_other_functions(node, scope)),
         ("shared", _unshared(node)),
-        ("missing", _wrapped(node, parent, scope) if is_read else ()),
-        ("term", _with_another_term(node, parent, scope) if is_read else ()),
-        ("extra", _unwrapped(node) if is_read else ()),
+        ("missing", wrapped(node, parent, scope) if is_read else ()),
+        ("term", with_another_term(node, parent, scope) if is_read else ()),
+        ("missing", from_elsewhere(node, parent, scope) if is_read else ()),
+        ("extra", unwrapped(node) if is_read else ()),
     ]:
         yield from (Change(kind, other) for other in others)
 
@@ -97,8 +96,8 @@ def _off_by_one(node: Any, parent: Any) -> Iterator[ast.AST]:
 def _slices(index: ast.Slice) -> Iterator[ast.expr]:
     for field, inward in ("lower", "1"), ("upper", "-1"):
         bound = getattr(index, field)
-        for other in _near(bound) if bound else [built(inward)]:
-            yield changed(index, **{field: None if integer(other) == 0 else other})
+        for other in _near(bound) if bound else [built("0" if index.step else inward)]:
+            yield changed(index, **{field: other if index.step or integer(other) != 0 else None})
     others = [built(f"x[{other}]").slice for other in ("1:", ":-1", "::-1")]
     yield from (other for other in others if ast.dump(other) != ast.dump(index))
 
@@ -126,7 +125,8 @@ def _renamed(node: Any, parent: Any, scope: Scope) -> Iterator[ast.AST]:
         elif is_read and not is_local:
             others = get_close_matches(node.id, [*scope.names, *scope.helpers])
             others += ["rng"] * (node.id == "random" and "rng" in scope.names)
-            others += scope.names if node.id in scope.helpers and not is_callee else []
+            is_passed = node.id in [*scope.helpers, "max", "sum", "min"] and not is_callee
+            others += [*scope.names, *scope.helpers, "max", "sum"] * is_passed
         else:
             others = []
         yield from (changed(node, id=name) for name in dict.fromkeys(others) if name != node.id)
@@ -136,6 +136,11 @@ def _renamed(node: Any, parent: Any, scope: Scope) -> Iterator[ast.AST]:
         is_member = getattr(node.value, "id", "") == "self" or node.attr in scope.members
         others = [name for name in scope.members if is_member and name != node.attr]
         yield from (changed(node, attr=name) for name in others)
+        yield from [built(node.attr)] * (
+            node.attr in scope.names and isinstance(node.ctx, ast.Load)
+        )
+    elif getattr(node, "attr", "") == "log" and getattr(parent, "func", None) is not node:
+        yield from map(built, scope.helpers)
     elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load):
         yield from map(built, scope.counters if integer(node.slice) is not None else ())
     elif isinstance(node, ast.keyword) and node.arg == "cum_weights":
@@ -192,6 +197,10 @@ def _with_other_operators(node: Any, parent: Any) -> Iterator[ast.AST]:
             yield changed(left, right=changed(node, left=left.right))
         if isinstance(right, ast.BinOp):
             yield changed(right, left=changed(node, right=right.left))
+        if isinstance(left, ast.Call) and len(left.args) == 1:
+            yield changed(left, args=[changed(node, left=left.args[0])])
+    if called(node) and len(node.args) == 1 and isinstance(inner := node.args[0], ast.BinOp):
+        yield changed(inner, left=changed(node, args=[inner.left]))
     if isinstance(node, ast.Compare):
         for place, op in enumerate(node.ops):
             yield from (changed(node, ops=put(node.ops, place, o())) for o in OPERATORS[type(op)])
@@ -228,6 +237,11 @@ def _with_other_functions(node: Any, scope: Scope) -> Iterator[ast.AST]:
     yield from (changed(node, func=other) for other in others)
     if name in ("sum", "max") and field == "attr":
         yield changed(node, func=built("np.logaddexp.reduce"))
+    if name in ("max", "min", "sum") and len(node.args) == 1:
+        yield built("x[-1]", x=node.args[0])
+    inner: Any = node.args[0] if node.args else None
+    for summed in inner.args[:1] if called(inner) == "sum" else ():
+        yield built("sum(map(f, x))", f=node.func, x=summed)
     if name == "list" and len(node.args) == 1:
         yield built("[x]", x=node.args[0])
     if name == "append":
@@ -246,64 +260,3 @@ def _unshared(node: Any) -> Iterator[ast.AST]:
         yield changed(node, elts=[built("x.copy()", x=each) for each in node.elts])
     if called(node) == "fromkeys" and len(node.args) == 2:
         yield built("{_: x for _ in keys}", keys=node.args[0], x=node.args[1])
-
-
-def _wrapped(node: Any, parent: Any, scope: Scope) -> Iterator[ast.AST]:
-    is_value = isinstance(parent, (ast.Assign, ast.AugAssign, ast.Return, ast.DictComp, ast.Expr))
-    is_argument = node in getattr(parent, "args", ()) if isinstance(parent, ast.Call) else False
-    templates = []
-    if getattr(parent, "iter", None) is node:
-        templates += ["reversed(x)", "x[1:]", "x[:-1]", "x.values()", "x.items()"]
-    elif is_value or is_argument or isinstance(parent, (ast.BinOp, ast.Tuple, ast.List)):
-        if isinstance(node, (ast.Name, ast.Subscript, ast.Call, ast.Attribute, ast.BinOp)):
-            logs = [each for each in scope.helpers if re.search("(?i)log|ln|lg", each)]
-            logs = [each for each in logs if not each.isupper()] or ["math.log"]
-            templates += [f"{each}(x)" for each in [*logs[:2], "math.exp"]]
-            templates += ["x[0]", "x[1]", "x[::-1]", "x.copy()", "x.values()", "x.T", "x[:, None]"]
-            templates += ["-x"] * is_value + ["x[1:]"] * is_argument
-        templates += ["x()"] * isinstance(node, ast.Attribute)
-    elif isinstance(parent, ast.Attribute) and isinstance(node, (ast.Name, ast.Call)):
-        templates += ["x.T"]
-    if isinstance(node, ast.Subscript) and not isinstance(node.slice, (ast.Slice, ast.Tuple)):
-        yield built("x.get(key, 0)", x=node.value, key=node.slice)
-    yield from (built(template, x=node) for template in templates)
-    options = _NEEDS_AXIS * (called(node) in _REDUCTIONS)
-    if called(node) in ("max", "min") and len(node.args) == 1:
-        options += [f"key={name}.get" for name in scope.names] + ["key=lambda pair: pair[1]"]
-    for option in options:
-        yield changed(node, keywords=[*node.keywords, *built(f"f({option})").keywords])
-    if called(node) == "get" and len(node.args) == 1:
-        yield changed(node, args=[*node.args, built("0")])
-    if isinstance(node, ast.Call) and len(node.args) > 0:
-        given = [name for name in ("start", "end", "pseudocount") if name in scope.names]
-        yield from (changed(node, args=[*node.args, built(name)]) for name in given)
-    if called(node)[:1].isupper() and "start" in scope.members:  # a new model's start and end
-        ends = [built("self.start"), built("self.end")]
-        yield from (changed(node, args=[*node.args, *more]) for more in (ends[:1], ends, ends[1:]))
-
-
-def _with_another_term(node: Any, parent: Any, scope: Scope) -> Iterator[ast.AST]:
-    is_value = isinstance(parent, (ast.Assign, ast.AugAssign, ast.Return, ast.DictComp))
-    is_value = is_value and parent.value is node
-    if is_value and isinstance(node, (ast.Name, ast.Subscript, ast.Call, ast.BinOp)):
-        used = {getattr(each, "id", "") for each in ast.walk(node)}
-        others = [built(name) for name in scope.names if name not in used]
-        yield from (built(f"x {sign} y", x=node, y=other) for other in others for sign in "+*/-")
-    elif isinstance(node, ast.Name) and isinstance(parent, ast.BinOp):
-        yield from (built(f"{node.id} * len({name})") for name in scope.names)
-
-
-def _unwrapped(node: Any) -> Iterator[ast.AST]:
-    if isinstance(node, ast.Call):
-        yield from (each for each in node.args[:1] if not isinstance(each, ast.Starred))
-        yield from [node.func.value] * (not node.args) if hasattr(node.func, "value") else ()
-        if len(node.args) > 1 or called(node) == "pop":
-            yield changed(node, args=node.args[:-1])
-        for at in range(len(node.keywords)):
-            yield changed(node, keywords=[*node.keywords[:at], *node.keywords[at + 1 :]])
-    elif isinstance(node, ast.Subscript) or getattr(node, "attr", "") == "T":
-        yield node.value
-    elif isinstance(node, ast.BinOp):
-        yield from (node.left, node.right)
-    elif isinstance(node, (ast.BoolOp, ast.IfExp)):
-        yield from node.values if isinstance(node, ast.BoolOp) else (node.body, node.orelse)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -28,6 +28,7 @@ class Scope:
     helpers: Sequence[str]  # the functions and constants of its file
     indices: Sequence[ast.expr]  # all that it puts in square brackets
     counters: Sequence[str]  # its loops' variables
+    sums: Mapping[str, Sequence[ast.expr]]  # its sums and products, by the dump of each left side
 
 
 def changed(node: Any, **fields: Any) -> Any:

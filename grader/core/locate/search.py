@@ -27,6 +27,8 @@ RIVALS = 80  # edits of related lines that are tried once a mend is found
 
 # Without its scaling or its special case, wrong code may well pass the smaller groups.
 _REMOVALS = ("leftover", "extra")
+# The kinds of edit that can make up for a slip at another line.
+_OFFSETTING = ("off by one", "swap", "missing", "function", "move", "update", "extra")
 
 Edits = tuple[Candidate, ...]
 Suspicion = Callable[[Trace], Mapping[Place, float]]  # 1 for a line that nothing points to
@@ -77,7 +79,7 @@ class Search:
     def mends(self, failed: Verdict, trace: Trace) -> list[Mend]:
         """The best first. The trace is of the failed case."""
         self._try((), failed, trace)
-        if self._whole:
+        if self._whole and self._whole[0].edits[0].kind in _OFFSETTING:
             self._try_rivals(failed.case, trace)
         self._progress.sort(key=lambda each: -each.passed)
         self._steps = max(self._steps, STEPS // 4)

@@ -10,6 +10,7 @@ from typing import Any
 
 MOST_ITEMS = 10_000_000  # taken from an iterator that was returned in place of a list
 TABLES = ("transitions", "emissions", "rates")
+ENDS = ("start", "end")
 
 
 class NotDataError(Exception):
@@ -23,7 +24,8 @@ def _plain(value: Any) -> Any:
     if hasattr(type(value), "tolist"):
         return value.tolist()
     if isinstance(getattr(value, "transitions", None), Mapping):
-        return {name: getattr(value, name) for name in TABLES if hasattr(value, name)}
+        ends = [name for name in ENDS if isinstance(getattr(value, name, 0), (str, type(None)))]
+        return {name: getattr(value, name) for name in [*TABLES, *ends] if hasattr(value, name)}
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, (Sequence, Iterator)) or type(value).__module__ == "Bio.Seq":

@@ -8,7 +8,7 @@ from typing import Any
 from grader.core.case import Verdict
 from grader.core.locate.cells import RightTable
 from grader.topics import mistakes, variants
-from grader.topics.answers import of_kind
+from grader.topics.answers import trained_model
 from grader.topics.chains.chain_steps import MarkovChain, Row, count
 from grader.topics.generate import Generator
 from grader.topics.groups import Names
@@ -135,7 +135,7 @@ METHODS = [
     Method(
         "MarkovChain.from_sequences",
         counting_calls(lambda _, samples: {"sequences": [each.sequence for each in samples]}),
-        of_kind("model"),
+        trained_model,
         steps=MarkovChain,
         variants=(*COUNTING, _ONLY_DNA),
         working=work_out_counts,

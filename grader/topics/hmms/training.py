@@ -7,10 +7,9 @@ from typing import Any
 
 from grader.core.case import UNSEEN, Call, Expected
 from grader.core.diagnose.explanations import Mistake
-from grader.core.judge.numbers import Tables
 from grader.core.locate.cells import RightTable
 from grader.topics import mistakes, variants
-from grader.topics.answers import UnfairError, listed, model_of, of_kind, risk, solve
+from grader.topics.answers import UnfairError, listed, model_of, risk, trained_model
 from grader.topics.chains.counting import (
     COUNTING,
     ESTIMATING,
@@ -107,7 +106,7 @@ def _without_ties(call: Call) -> Expected:
         model = first.viterbi_training(sequences, done, pseudocount) if done else first
         if any(best_paths(model, sequence, CLEAR_MARGIN).detours for sequence in sequences):
             raise UnfairError
-    return Tables(solve(call))
+    return trained_model(call)
 
 
 def _lowest_path(call: Call) -> float:
@@ -192,7 +191,7 @@ METHODS = [
     Method(
         "HMM.from_labelled",
         counting_calls(_labelled),
-        of_kind("model"),
+        trained_model,
         steps=HMM,
         variants=(*COUNTING, *_EMITTING, variants.ONE_SYMBOL_SHORT),
         elusive=(mistakes.EMPTY_ROW,),
@@ -204,7 +203,7 @@ METHODS = [
     Method(
         "HMM.baum_welch",
         of_training,
-        of_kind("model"),
+        trained_model,
         builds_on=PASSES,
         steps=HMM,
         variants=(

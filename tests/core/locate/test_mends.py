@@ -123,3 +123,11 @@ def test_a_stray_error_does_not_silence_a_known_mistake_and_has_its_own_example(
     named, other = result.findings
     assert named.mistake == "skips-last"
     assert "AssertionError" in other.example.reason
+
+
+def test_a_trained_model_that_forgets_the_name_of_its_start_is_wrong(examiner_of):
+    task = "MarkovChain.from_sequences"
+    files = edited(RIGHT, task, {", start)": ")"})
+    result = task_of(graded(examiner_of("cpg_islands"), files), task)
+    assert result.earned < result.max_score
+    assert any("start is 'S'" in group.failure.reason for group in result.groups if group.failure)
