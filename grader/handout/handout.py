@@ -8,10 +8,12 @@ from grader.assignment.assignment import Assignment, load_assignment
 from grader.code.examiner import Examiner
 from grader.core.errors import InputError
 from grader.core.selfcheck.practice import FOLDER
+from grader.core.selfcheck.work import NOTEBOOK
 from grader.handout.destination import Destination
 from grader.handout.materials import fasta_files, models_module
+from grader.handout.notebook import starter_notebook
 from grader.handout.practice_cases import data_files, practice_tasks
-from grader.handout.statement import readme
+from grader.handout.statement import _statement, readme
 from grader.handout.template import template_files
 from grader.sandbox.runner import open_runner
 
@@ -66,6 +68,9 @@ def make_handout(assignment: Assignment, *, isolate: bool = True) -> Handout:
     fasta = fasta_files(examiner.bank, tasks)
     texts = {
         "README.md": readme(assignment, examiner.tasks, unchecked, next(iter(fasta), None)),
+        NOTEBOOK: starter_notebook(
+            _statement(assignment), template, list(assignment.settings.tasks)
+        ),
         "models.py": models_module(examiner.bank),
         **fasta,
     }

@@ -59,6 +59,7 @@ def data_files(examiner: Examiner, tasks: Sequence[Task]) -> dict[str, bytes]:
         symptoms={task.name: each.symptoms for task, each in known.items()},
         mistakes=MISTAKES,
         most_code_bytes=MAX_KEPT_BYTES,
+        title=examiner.assignment.settings.title,
         slip_credit=examiner.catalogue.slip_credit,
     )
     files = {practice.PRACTICE: practice.dumps(stored)}

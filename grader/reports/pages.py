@@ -8,8 +8,9 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from grader.core.report.advice import pointer
-from grader.core.report.markup import Html, element, stylesheet
-from grader.core.report.task_html import failure_html, task_section
+from grader.core.report.markup import Html, element
+from grader.core.report.page import bar, document, header, overview, percent
+from grader.core.report.task_html import failure_html
 from grader.core.report.text import out_of, points, printable
 from grader.files.safe_names import file_name
 from grader.reports import summary, words
@@ -26,22 +27,23 @@ def report_path(student: StudentResult) -> str:
 def student_page(results: Results, student: StudentResult) -> str:
     student = summary.as_shown(results, student)
     tasks = student.tasks if student.earned is not None else ()
-    numbered = list(enumerate(tasks, 1))
-    page = _environment().get_template("student.html")
-    return page.render(
-        results=results,
-        subject=student.label,
-        student=student,
-        tasks=tasks,
-        flawed=[(number, task) for number, task in numbered if not summary.is_flawless(task)],
-        flawless=[(number, task) for number, task in numbered if summary.is_flawless(task)],
+    under = student.id if student.name not in ("", None, student.id) else ""
+    top = header(results.title, student.name or student.id, under, student.score, student.max_score)
+    notices = Html(_environment().get_template("notices.html").render(student=student))
+    return _page(
+        results, student.label, top, notices, overview(tasks, student.notes, with_edits=True)
     )
 
 
 def class_page(results: Results) -> str:
     page = _environment().get_template("class.html")
     adjusted = any(student.adjustments for student in results.students)
-    return page.render(results=results, subject="class report", adjusted=adjusted)
+    return _page(results, "class report", Html(page.render(results=results, adjusted=adjusted)))
+
+
+def _page(results: Results, subject: str, *content: Html) -> str:
+    footer = element("footer", f"{results.assignment} · markov-grader {results.version}")
+    return document(f"{results.title}: {subject}", content, footer)
 
 
 @cache
@@ -55,31 +57,20 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.globals.update(
-        style=stylesheet(),
         words=words,
         points=points,
         out_of=out_of,
-        task_section=task_section,
         failure_html=failure_html,
         pointer=pointer,
-        bar=_bar,
+        bar=bar,
         summary=summary,
         fmean=fmean,
         median=median,
         zip=zip,
-        percent=_percent,
+        percent=percent,
         report_url=lambda student: quote(report_path(student)),
     )
     return environment
-
-
-def _percent(part: float, whole: float) -> int:
-    return round(100 * part / whole) if whole else 0
-
-
-def _bar(part: float, whole: float) -> Html:
-    filled = element("span", style=f"width: {_percent(part, whole)}%")
-    return element("span", filled, class_="bar")
 
 
 def _spell_out_controls(value: object) -> object:

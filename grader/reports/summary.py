@@ -73,10 +73,6 @@ def has_full_points(task: TaskResult) -> bool:
     return round(task.score, 2) >= round(task.max_score, 2)
 
 
-def is_flawless(task: TaskResult) -> bool:
-    return all(group.passed for group in task.groups) and not task.findings
-
-
 def distribution(results: Results) -> list[int]:
     """How many students scored in each tenth of the full points. The last tenth includes 100%."""
     counts = [0] * BINS

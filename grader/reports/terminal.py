@@ -145,7 +145,7 @@ def _task_table(results: Results, style: str) -> str:
 
 
 def _task_details(task: TaskResult) -> str:
-    if summary.is_flawless(task):
+    if task.is_flawless:
         return ""
     parts = [prose.task_heading(task), paragraph(task.kept, "Points kept: ")]
     parts.append(prose.advice_text(task, "their", with_edits=True))

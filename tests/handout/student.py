@@ -6,6 +6,7 @@ import sys
 
 from grader.core.selfcheck.check import _with_bases, check
 from grader.core.selfcheck.practice import PRACTICE, load
+from grader.core.selfcheck.work import read_work
 from tests.submitting import task_of
 
 # CI may name a Python 3.9 that has pytest, and not this product.
@@ -27,7 +28,8 @@ def python(folder, *arguments):
 
 
 def checked(folder, *tasks):
-    return check(folder, load(folder / PRACTICE), tasks)
+    practice = load(folder / PRACTICE)
+    return check(folder, practice, tasks, read_work(folder, practice))
 
 
 def at_home(folder, task):

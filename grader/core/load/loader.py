@@ -59,6 +59,9 @@ class Loader:
             "__import__": self._import,
             "open": self._open,
             "get_ipython": lambda: shell,
+            # The starter notebook's own cells call these.
+            "check": lambda *names: None,
+            "pack": lambda: None,
             "display": StandIn("IPython", self._use),
         }
         self._real_import_module = importlib.import_module

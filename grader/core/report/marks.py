@@ -122,6 +122,10 @@ class TaskResult:
     # The part of `earned` that is no group's: a share of what mending one slip recovers.
     slip_credit: float = 0.0
 
+    @property
+    def is_flawless(self) -> bool:
+        return all(group.passed for group in self.groups) and not self.findings
+
 
 @dataclass(frozen=True)
 class Candidate:

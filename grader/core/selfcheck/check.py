@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,12 +20,17 @@ from grader.core.run.program import Program
 from grader.core.run.session import Session
 from grader.core.score.code import Code
 from grader.core.selfcheck.practice import Practice, data_file, load, read_hypotheses
-from grader.core.selfcheck.work import read_work
 
 CLOCK_SLACK = 2  # seconds on the clock that count as one of CPU time
 
 
-def check(folder: Path, practice: Practice, names: Collection[str]) -> Evaluation:
+def check(
+    folder: Path,
+    practice: Practice,
+    names: Collection[str],
+    files: Mapping[str, bytes],
+    no_class: str = "",
+) -> Evaluation:
     """Check the named tasks, and those that they build on."""
 
     def open_session(program: Program) -> Session:
@@ -33,10 +38,10 @@ def check(folder: Path, practice: Practice, names: Collection[str]) -> Evaluatio
         command = interpreter.command(f"{__package__}.guard", packages)
         return Session(program, practice.limits, partial(SpawnedProcess, command), _clock)
 
-    work = Code(read_work(folder, practice), practice.classes, practice.limits, open_session)
+    work = Code(files, practice.classes, practice.limits, open_session)
     evaluation = evaluate(work, _with_bases(practice.tasks, set(names)), _Stored(folder, practice))
     if not evaluation.files:
-        raise InputError(" ".join(evaluation.doubts))
+        raise InputError(no_class or " ".join(evaluation.doubts))
     return evaluation
 
 

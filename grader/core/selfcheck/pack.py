@@ -7,6 +7,7 @@ from pathlib import Path
 
 from grader.core.atomic import write_file, zipped
 from grader.core.errors import GraderError, InputError
+from grader.core.evaluate import Evaluation
 from grader.core.selfcheck.check import check
 from grader.core.selfcheck.practice import PRACTICE, Practice, load
 from grader.core.selfcheck.work import read_work
@@ -14,18 +15,22 @@ from grader.core.selfcheck.work import read_work
 SUBMISSION = "submission.zip"
 
 
-def main(folder: Path) -> None:
-    try:
-        practice: Practice = load(folder / PRACTICE)
-        files = read_work(folder, practice)
-        evaluation = check(folder, practice, [task.name for task in practice.tasks])
-        write_file(folder / SUBMISSION, zipped(files))
-    except (GraderError, InputError, OSError) as error:
-        sys.exit(f"Nothing was packed. {error}")
-    print(f"Packed {', '.join(files)}.")
+def packed(folder: Path) -> tuple[dict[str, bytes], list[str], Evaluation]:
+    """Write the zip. Gives its files, what to say of it, and how it does on the practice cases."""
+    practice: Practice = load(folder / PRACTICE)
+    files = read_work(folder, practice)
+    evaluation = check(folder, practice, practice.named([]), files)
+    write_file(folder / SUBMISSION, zipped(files))
+    said = [f"Packed {', '.join(files)}."]
     for name in (each.name for each in practice.classes):
         file = evaluation.files.get(name)
-        print(f"The class {name} {f'will be taken from {file}' if file else 'is MISSING'}.")
-    for doubt in evaluation.doubts:
-        print(f"Mend this first, or your grade will be held: {doubt!r}")
-    print(f"Hand in {folder / SUBMISSION}")
+        said.append(f"The class {name} {f'will be taken from {file}' if file else 'is MISSING'}.")
+    said += [f"Mend this first, or your grade will be held: {each!r}" for each in evaluation.doubts]
+    return files, [*said, f"Hand in {folder / SUBMISSION}"], evaluation
+
+
+def main(folder: Path) -> None:
+    try:
+        print(*packed(folder)[1], sep="\n")
+    except (GraderError, InputError, OSError) as error:
+        sys.exit(f"Nothing was packed. {error}")

@@ -16,6 +16,7 @@ from grader.core.report.text import printable
 from grader.core.selfcheck import scores
 from grader.core.selfcheck.check import check
 from grader.core.selfcheck.practice import PRACTICE, Practice, load
+from grader.core.selfcheck.work import read_work
 
 TO_DO = "to do"
 
@@ -54,7 +55,9 @@ class SelfCheck:
 
     def _run(self) -> Evaluation:
         try:
-            return check(self._folder, self._practice, self._chosen)
+            return check(
+                self._folder, self._practice, self._chosen, read_work(self._folder, self._practice)
+            )
         except (GraderError, InputError, OSError) as error:
             pytest.exit(
                 printable(f"Nothing could be checked. {error}"), pytest.ExitCode.TESTS_FAILED

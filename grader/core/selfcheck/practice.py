@@ -13,7 +13,7 @@ from typing import Any
 from grader.core import case
 from grader.core.case import Case, Expected, Task
 from grader.core.diagnose.explanations import Mistake
-from grader.core.errors import InputError
+from grader.core.errors import InputError, suggest
 from grader.core.judge import draws, numbers, paths
 from grader.core.locate import cells
 from grader.core.run.limits import Limits
@@ -36,6 +36,16 @@ class Practice:
     mistakes: Mapping[str, Mistake]
     most_code_bytes: int  # in a submission
     slip_credit: float
+    title: str
+
+    def named(self, words: Sequence[str]) -> list[str]:
+        """The tasks that the words name, with or without their class. No word names them all."""
+        names = [task.name for task in self.tasks]
+        known = [*names, *(part for name in names for part in name.split("."))]
+        for word in words:
+            if word not in known:
+                raise InputError(f"No method is called {word!r}. {suggest(str(word), known)}")
+        return [name for name in names if not words or {name, *name.split(".")} & set(words)]
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,11 @@ from grader.core.case import Accident
 from grader.core.evaluate import Evaluation
 from grader.core.report.advice import CREDIT
 from grader.core.report.marks import TaskResult
+from grader.core.report.markup import Html, element
 from grader.core.report.text import blocks, lines, paragraph, points
 from grader.core.run.interpreter import PACKAGES
+
+HELD = "Mend this, or your grade will be held"
 
 
 def is_to_do(task: TaskResult) -> bool:
@@ -21,8 +24,8 @@ def is_to_do(task: TaskResult) -> bool:
 def sections(check: Evaluation, tasks: Sequence[TaskResult]) -> Iterator[tuple[str, str]]:
     for title, text in [
         ("Lines that the grader will skip", with_cures(_listed(check.notes))),
-        ("Mend this, or your grade will be held", _listed(check.doubts)),
-        ("Practice score", lines(_table(tasks, bool(check.doubts)))),
+        (HELD, _listed(check.doubts)),
+        ("Practice score", table(tasks, bool(check.doubts))),
     ]:
         if text:
             yield title, text
@@ -40,10 +43,18 @@ def _listed(items: Iterable[str]) -> str:
     return lines(paragraph(item, "- ") for item in items)
 
 
-def _table(tasks: Sequence[TaskResult], is_held: bool) -> Iterator[str]:
+def held_html(check: Evaluation) -> list[Html]:
+    return [element("p", element("b", f"{HELD}: "), each, class_="notice") for each in check.doubts]
+
+
+def table(tasks: Sequence[TaskResult], is_held: bool) -> str:
+    return lines(_rows(tasks, is_held))
+
+
+def _rows(tasks: Sequence[TaskResult], is_held: bool) -> Iterator[str]:
     rows: list[tuple[str, float, float | None, str]] = []
     for task in tasks:
-        rows.append((task.name, task.score - task.slip_credit, _checked(task), _outcome(task)))
+        rows.append((task.name, task.score - task.slip_credit, checked(task), _outcome(task)))
         if task.slip_credit:
             rows.append((f"  {CREDIT.lower()}", task.slip_credit, None, ""))
     left_open = sum(map(_open, tasks))
@@ -51,21 +62,21 @@ def _table(tasks: Sequence[TaskResult], is_held: bool) -> Iterator[str]:
         left_open
     )
     total = sum(task.score for task in tasks)
-    rows.append(("Total", total, sum(map(_checked, tasks)), ", ".join(remarks)))
+    rows.append(("Total", total, sum(map(checked, tasks)), ", ".join(remarks)))
     width = max(len(row[0]) for row in rows)
     for name, earned, most, outcome in rows:
         full = "" if most is None else f"/ {points(most)}"
         yield f"{name:{width}}  {points(earned):>5} {full:<7}  {outcome}".rstrip()
-    if unchecked := round(sum(task.max_score - _checked(task) for task in tasks), 2):
+    if unchecked := round(sum(task.max_score - checked(task) for task in tasks), 2):
         yield f"Another {unchecked:g} points come from hidden cases that have no practice."
 
 
-def _checked(task: TaskResult) -> float:
+def checked(task: TaskResult) -> float:
     return sum(group.max_score for group in task.groups)
 
 
 def _open(task: TaskResult) -> float:
-    return _checked(task) - task.score if task.waits_for else 0.0
+    return checked(task) - task.score if task.waits_for else 0.0
 
 
 def _outcome(task: TaskResult) -> str:

@@ -11,7 +11,8 @@ from grader.core.errors import InputError
 from grader.core.run.sources import holds_code
 from grader.core.selfcheck.practice import FOLDER, Practice
 
-PACK_SCRIPT = "pack.py"
+SCRIPTS = ("check.py", "pack.py")
+NOTEBOOK = "notebook.ipynb"
 
 _NOT_WORK = (FOLDER, "__MACOSX", "__pycache__", "site-packages", "node_modules")
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
@@ -19,8 +20,7 @@ _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 def read_work(folder: Path, practice: Practice) -> dict[str, bytes]:
     paths = {path.relative_to(folder).as_posix(): path for path in _code_files(folder)}
-    paths.pop(PACK_SCRIPT, None)
-    files = {name: paths[name].read_bytes() for name in sorted(paths)}
+    files = {name: paths[name].read_bytes() for name in sorted(paths) if name not in SCRIPTS}
     # The grader drops a notebook's outputs before it counts.
     sizes = {name: len(each) for name, each in files.items() if not each.lstrip().startswith(b"{")}
     if sum(sizes.values()) > practice.most_code_bytes:

@@ -1,0 +1,98 @@
+"""The starter notebook, made from the statement and the template."""
+
+import ast
+import re
+import textwrap
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import nbformat
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from grader.core.errors import InputError, suggest
+
+_SETUP = Path(__file__).with_name("skeleton") / "setup_cell.py.in"
+_START = """## Start here
+
+Work in this notebook or in the `.py` files, not in both. Run the next cell first. In Colab, upload
+the handout's zip before that (the folder icon on the left).
+
+Then go down the page. In each method's cell, put your code in place of `raise NotImplementedError`,
+run the cell, and run the `check` below it. After a restart, run all the cells again.
+`README.html` has the points, the limits and pictures of the models."""
+_HAND_IN = """## Hand in
+
+Save this notebook (Ctrl+S), run the next cell, and upload the `submission.zip` that it writes."""
+_KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+
+_WRITE = re.compile(r"(?m)^<!-- *write +(.*?) *-->$")
+
+
+def starter_notebook(statement: str, template: Mapping[str, str], tasks: Sequence[str]) -> str:
+    """A method stands where the statement says `<!-- write NAME -->`, or else at its end."""
+    files = [list(_cells(text, template, tasks)) for text in template.values()]
+    # The instructor's helpers come first, since the rest may need them.
+    given = [("code", cells[0][1]) for cells in files if len(cells) == 1]
+    unwritten = {task: (cells, code) for cells in files for task, code in cells[1:]}
+    methods = [task.rpartition(".")[2] for task in tasks]
+
+    def to_write(task: str) -> Iterator[tuple[str, str]]:
+        if task not in tasks:
+            raise InputError(f"statement.md: '{task}' is no task to write. {suggest(task, tasks)}")
+        if task in unwritten:
+            file, code = unwritten.pop(task)
+            yield "text", f"### Write `{task}`"
+            if not file[0][0]:  # the class is not in the notebook yet
+                yield "code", file.pop(0)[1]
+            method = task.rpartition(".")[2]
+            yield "code", code
+            yield "code", f'check("{method if methods.count(method) == 1 else task}")'
+
+    introduction, rest = re.split(r"(?m)^(?=## )|\Z", statement, maxsplit=1)
+    texts = [("text", _WRITE.sub("", introduction)), ("text", _START)]
+    texts += [("code", _SETUP.read_text("utf-8")), *given]
+    for at, part in enumerate(_WRITE.split(rest)):
+        if at % 2:
+            texts += [cell for task in part.replace(",", " ").split() for cell in to_write(task)]
+        else:
+            texts += [("text", section) for section in re.split(r"(?m)^(?=## )", part)]
+    texts += [cell for task in list(unwritten) for cell in to_write(task)]
+    texts += [("text", _HAND_IN), ("code", "pack()")]
+    makers = {"code": new_code_cell, "text": new_markdown_cell}
+    cells = [
+        makers[kind](text.strip(), id=f"cell-{number}")  # type: ignore[no-untyped-call]
+        for number, (kind, text) in enumerate(texts, 1)
+        if text.strip()
+    ]
+    notebook = new_notebook(cells=cells, metadata={"kernelspec": _KERNEL})  # type: ignore[no-untyped-call]
+    return f"{nbformat.writes(notebook)}\n"  # type: ignore[no-untyped-call]
+
+
+def _cells(text: str, files: Collection[str], tasks: Collection[str]) -> Iterator[tuple[str, str]]:
+    """A file without its graded methods, and then each of those with the line that attaches it."""
+    tree, lines = ast.parse(text), text.split("\n")
+    owners = [tree, *(node for node in tree.body if isinstance(node, ast.ClassDef))]
+    # One notebook holds all the files, and their docstrings are about files.
+    cut: list[ast.stmt] = [
+        node
+        for node in tree.body
+        if (isinstance(node, ast.ImportFrom) and f"{node.module}.py" in files)
+        or (node is tree.body[0] and ast.get_docstring(tree))
+    ]
+    cells = []
+    for owner in owners:
+        for node in (each for each in owner.body if isinstance(each, ast.FunctionDef)):  # type: ignore[attr-defined]
+            task = f"{owner.name}.{node.name}" if isinstance(owner, ast.ClassDef) else node.name
+            if task in tasks:
+                cut.append(node)
+                code = textwrap.dedent("\n".join(lines[_first_line(node) : node.end_lineno]))
+                cells.append((task, code + f"\n\n\n{task} = {node.name}" * (owner is not tree)))
+    for gone in sorted(cut, key=lambda each: -each.lineno):
+        is_alone = any(owner is not tree and owner.body[0] is gone for owner in owners)  # type: ignore[attr-defined]
+        lines[_first_line(gone) : gone.end_lineno] = [" " * gone.col_offset + "pass"] * is_alone
+    yield "", re.sub(r"\n{4,}", "\n\n\n", re.sub(r"  # noqa.*", "", "\n".join(lines)))
+    yield from cells
+
+
+def _first_line(node: ast.stmt) -> int:
+    return min(each.lineno for each in [node, *getattr(node, "decorator_list", [])]) - 1
