@@ -45,9 +45,10 @@ class Shown:
         return blocks(self.text)
 
     def _repr_html_(self) -> str:
-        # Nested in one rule, so that it does not restyle the notebook around it.
+        # Nested, so that it does not restyle the notebook; and repeated, to outweigh its styles.
         rules = re.sub(r":root|\bbody\b", "&", stylesheet())
-        style = element("style", Html(f".{_SCOPE} {{ {rules} & {{ margin: 0; padding: .5rem }} }}"))
+        own = f"* {{ all: revert }} {rules} & {{ margin: 0; padding: .5rem }}"
+        style = element("style", Html(f"{f'.{_SCOPE}' * 3} {{ {own} }}"))
         return element("div", style, self.html, class_=_SCOPE)
 
 
