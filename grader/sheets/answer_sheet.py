@@ -16,6 +16,11 @@ Cell = tuple[str, str]  # the names of a sequence and of a question about it
 
 _UNREAD_SHEET = re.compile(r"\.(xls|xlsm|xlsb|ods|numbers|gsheet|pdf|docx?|rtf)(/|$)", re.I)
 _SHOWN = 30
+# How numpy prints a value: np.float64(-9.2), np.str_('F'), array(['F', 'L'], dtype='<U1').
+_SCALAR = re.compile(
+    r"""\b(?:np|numpy)\.(?:float\d+|longdouble|u?int\d+|str_)\((['"]?)([^()]*)\1\)""", re.I
+)
+_ARRAY = re.compile(r"(?:np\.|numpy\.)?array\((.*?)(?:,\s*dtype=[^(),]+)?\)", re.I | re.S)
 
 
 @dataclass(frozen=True)
@@ -119,8 +124,10 @@ def _other_sheets(submission: Submission, sheet: Sheet) -> Iterator[str]:
 
 
 def _answer_text(row: Row) -> str:
-    """The answer, without the `;` that a spreadsheet adds where it kept each line in one cell."""
-    return row["answer"].strip(" \t;")
+    """The answer, without numpy's wrapping, or the `;` that a spreadsheet adds where it kept each
+    line in one cell."""
+    text = _SCALAR.sub(r"\2", row["answer"].strip(" \t;"))
+    return array[1] if (array := _ARRAY.fullmatch(text)) else text
 
 
 def _same(one: Answer, other: Answer) -> bool:

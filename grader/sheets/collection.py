@@ -16,6 +16,7 @@ from grader.platforms.people import Student
 from grader.sheets.answer_keys import SHEET, Keys, SequenceSet, read_keys
 from grader.sheets.answer_sheet import Sheet, SheetReader
 from grader.sheets.sheet_diagnosis import Diagnosis
+from grader.sheets.sheet_feedback import Feedback
 from grader.sheets.sheet_marks import mark_sheet
 from grader.submissions.download import Download, read_download
 from grader.submissions.matching import identify, match
@@ -33,8 +34,9 @@ class SheetCollection:
 
     def __init__(self, assignment: Assignment, keys_file: Path) -> None:
         self._keys = read_keys(keys_file)
-        self.assignment = _as_asked(assignment, self._keys)
+        self.assignment = as_asked(assignment, self._keys)
         self._diagnosis = Diagnosis()
+        self._feedback = Feedback(self._keys.parts)
         self._reader = SheetReader(self._keys)
         self._sheets: dict[str, Sheet] = {}
 
@@ -61,7 +63,8 @@ class SheetCollection:
         if submission.problem:
             raise UngradableError(submission.problem)
         sheet = self._reader.read(submission)
-        return mark_sheet(sheet, self._keys.parts, self.assignment.points, self._diagnosis)
+        parts, points = self._keys.parts, self.assignment.points
+        return mark_sheet(sheet, parts, points, self._diagnosis, self._feedback)
 
     def _read_one(self, submission: Submission) -> Submission:
         if not (submission.problem or submission.missing):
@@ -72,7 +75,7 @@ class SheetCollection:
         return submission
 
 
-def _as_asked(assignment: Assignment, keys: Keys) -> Assignment:
+def as_asked(assignment: Assignment, keys: Keys) -> Assignment:
     """The assignment with all its points shared among the questions that the sets ask."""
     points = assignment.points
     for question in keys.questions:

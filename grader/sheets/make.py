@@ -19,10 +19,11 @@ from grader.reports import words
 from grader.reports.terminal_table import check_style, fitted_table, is_for_terminal
 from grader.sandbox.threads import Progress
 from grader.sheets.answer_keys import BUILT_IN, SUFFIX, Item, Keys, SequenceSet, beside, read_keys
+from grader.sheets.collection import as_asked
 from grader.sheets.questions import Part, questions_of
 from grader.sheets.random_sets import random_sets
 from grader.sheets.set_files import SetFiles
-from grader.sheets.set_plan import Options, plan
+from grader.sheets.set_plan import Options, marker_of, plan
 from grader.submissions.roster import read_roster
 
 MAX_CLASS_SYMBOLS = 100_000_000
@@ -63,7 +64,8 @@ def make_sets(
     try:
         with FileLock(keys_file.with_name(f".{keys_file.name}.lock"), timeout=0):
             keys = _keys_so_far(keys_file, loaded, options, notes, one_set=roster is None)
-            set_files = SetFiles(loaded.settings.title, keys.parts)
+            points = as_asked(marker_of(loaded), keys).points
+            set_files = SetFiles(loaded.settings.title, keys.parts, points)
             new = _without_sets(keys, students)
             _check_class_size(keys, len(new))
             for student in new:

@@ -31,6 +31,7 @@ NOT_A_NUMBER = re.compile(r"[-+]?nan|na|#num!|#div/0!", re.I)
 _SPOILED = re.compile(r"#(?!num|div).*|err:\d+|\d{1,4}([-./])\d\d?\1\d{1,4}( .*)?", re.I)
 _PATH_AS_NUMBER = re.compile(r"\d([.,]\d+)?e\+?\d+", re.I)
 _POINT_LOST = re.compile(r"-?[1-9](\d{3,17}|\d{0,2}(\.\d{3}){1,5})")
+_LIST_OF_ONE = re.compile(r"^\[([^,\s]+)\s*\]$")
 _BETWEEN_STATES = r"""[\s,;|'"\[\]()>\u2192-]"""
 
 
@@ -113,6 +114,8 @@ class Question(ABC):
     right: Callable[[Solution], Answer | None]
     # For the instructions, where {0} and {1} are the models' names.
     wording: str
+    # For `fill_answers.py`: its value, from `sequence` and the student's `model` and `other`.
+    expression: str
     builds_on: tuple[str, ...] = ()
 
     @property
@@ -122,6 +125,14 @@ class Question(ABC):
     @abstractmethod
     def read(self, text: str, part: Part, right: Answer) -> Answer | None:
         """The answer in a cell, or None if it cannot be read."""
+
+    @abstractmethod
+    def script(self, part: Part) -> str:
+        """Python for the text of its cell."""
+
+    def advice(self, part: Part) -> str:
+        """A paragraph of the instructions on how to write the answer, if one is needed."""
+        return ""
 
     def is_spoiled(self, text: str) -> bool:
         """Whether a cell that cannot be read is a spreadsheet's doing."""
@@ -144,6 +155,10 @@ class ChoiceQuestion(Question):
         alike = [name for name in part.model_names if heading(name) == heading(text)]
         return text if text in part.model_names else alike[0] if len(alike) == 1 else None
 
+    def script(self, part: Part) -> str:
+        first, second = part.model_names
+        return f"{first!r} if {self.expression} > 0 else {second!r}"
+
     def is_guessable(self, solutions: Sequence[Solution]) -> bool:
         return len(set(map(self.right, solutions)) - {None}) < 2
 
@@ -152,6 +167,7 @@ class NumberQuestion(Question):
     """Its answer is a logarithm."""
 
     def read(self, text: str, part: Part, right: Answer) -> float | None:
+        text = _LIST_OF_ONE.sub(r"\1", text)
         if NOT_A_NUMBER.fullmatch(text):
             return math.nan
         try:
@@ -159,6 +175,9 @@ class NumberQuestion(Question):
         except InputError:
             return None
         return _with_point(text, right) or number
+
+    def script(self, part: Part) -> str:
+        return f'format({self.expression}, ".3f")'
 
 
 class PathQuestion(Question):
@@ -169,6 +188,19 @@ class PathQuestion(Question):
             return None
         silent = part.models[0].start, part.models[0].end
         return read_names(read_path(text, [*part.states, *filter(None, silent)]), *silent)
+
+    def script(self, part: Part) -> str:
+        if runs_together(part.states):
+            return f'"".join({self.expression})'
+        return f'"[" + " ".join({self.expression}) + "]"'
+
+    def advice(self, part: Part) -> str:
+        if runs_together(part.states):
+            return ""
+        return (
+            "Write a path in square brackets, with spaces between its states. Without the "
+            "brackets a\nspreadsheet may take it for a number or a formula, and destroy it."
+        )
 
     def is_spoiled(self, text: str) -> bool:
         return bool(_PATH_AS_NUMBER.fullmatch(text)) or super().is_spoiled(text)
@@ -187,6 +219,7 @@ _QUESTIONS = (
         method="MarkovChain.log_odds",
         right=lambda solution: solution.likelier,
         wording="`{0}` or `{1}`: the chain under which the sequence is more probable",
+        expression="model.log_odds(sequence, other)",
         builds_on=("log_odds",),
     ),
     NumberQuestion(
@@ -194,6 +227,7 @@ _QUESTIONS = (
         method="MarkovChain.log_odds",
         right=lambda solution: solution.log,
         wording="ln P(x given `{0}`) - ln P(x given `{1}`)",
+        expression="model.log_odds(sequence, other)",
     ),
     PathQuestion(
         "viterbi",
@@ -201,12 +235,14 @@ _QUESTIONS = (
         right=lambda solution: solution.path,
         wording="The most probable path, with one state for each symbol. "
         "Of tied paths, any is right.",
+        expression="model.viterbi(sequence)",
     ),
     NumberQuestion(
         "log_joint",
         method="HMM.log_joint",
         right=lambda solution: solution.log,
         wording="ln P(x, path) for the most probable path",
+        expression="model.log_joint(sequence, model.viterbi(sequence))",
         builds_on=("viterbi",),
     ),
 )

@@ -1,6 +1,6 @@
 """The files that a student gets. None of them is made from an answer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from random import Random
 
@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from grader.files.table import write_csv
 from grader.reports.terminal_table import table
 from grader.sheets.answer_keys import COLUMNS, SHEET, Item, SequenceSet
-from grader.sheets.questions import QUESTIONS, Part, right_answers, runs_together
+from grader.sheets.questions import QUESTIONS, Part, questions_of, right_answers
 from grader.topics.generate import Generator
 from grader.topics.model import Table
 
@@ -20,7 +20,7 @@ _EXAMPLE_LENGTH = 20
 
 
 class SetFiles:
-    def __init__(self, title: str, parts: Sequence[Part]) -> None:
+    def __init__(self, title: str, parts: Sequence[Part], points: Mapping[str, float]) -> None:
         self._parts = parts
         self.names = [*(part.file for part in parts), SHEET, *_COMMON]
         environment = Environment(
@@ -30,12 +30,11 @@ class SetFiles:
             keep_trailing_newline=True,
         )
         environment.filters.update(table=_markdown, python=repr)
-        environment.globals.update(
-            example=_example, questions=QUESTIONS, runs_together=runs_together
-        )
+        environment.globals.update(example=_example, questions_of=questions_of)
         values = {
             "title": title,
             "parts": parts,
+            "points": points,
             "chains": next((part for part in parts if not part.is_hmm), None),
             "hmm": next((part for part in parts if part.is_hmm), None),
         }

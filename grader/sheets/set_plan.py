@@ -54,8 +54,13 @@ def plan(assignment: Assignment, options: Options, notes: list[str]) -> list[Par
     return parts
 
 
+def marker_of(assignment: Assignment) -> Assignment:
+    """The assignment that grades this one's sheets."""
+    return assignment if assignment.settings.sheet else load_assignment(BUILT_IN)
+
+
 def _default_parts(assignment: Assignment) -> list[Part]:
-    marker = assignment if assignment.settings.sheet else load_assignment(BUILT_IN)
+    marker = marker_of(assignment)
     for task in marker.points:
         if task not in QUESTIONS:
             raise marker.error(f"tasks.{task}", f"not a question. {suggest(task, QUESTIONS)}")

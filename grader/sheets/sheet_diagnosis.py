@@ -16,6 +16,7 @@ from grader.topics.registry import METHODS
 
 SWAPPED = "swapped-models"
 ROUNDING = "rounds-early"
+UNDERFLOW = "underflow"
 _TAIL = 40  # states
 
 Verdicts = dict[str, Verdict]  # on one question, by the sequence's name
@@ -57,7 +58,7 @@ class Diagnosis:
         if method not in self._candidates:
             self._candidates[method] = _candidates(verdicts[0].case)
         singles, pairs = self._candidates[method]
-        symptoms = [ROUNDING, "underflow"] if _may_underflow(verdicts) else [ROUNDING]
+        symptoms = [ROUNDING, UNDERFLOW] if _may_underflow(verdicts) else [ROUNDING]
         fails_short = any(each.objection and each.case.call.length < LONG for each in verdicts)
         return explain(verdicts, symptoms, singles, pairs if fails_short else [])
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from grader.core.case import Accident, Call, Case, Group, Outcome, Task, Verdict
@@ -14,11 +14,11 @@ from grader.core.score.points import Scored
 from grader.sheets.answer_keys import Item
 from grader.sheets.answer_sheet import Sheet
 from grader.sheets.questions import LONG, QUESTIONS, TOLERANCE, ChoiceQuestion, Part, PathQuestion
+from grader.sheets.sheet_calls import sheet_call
 from grader.sheets.sheet_diagnosis import Diagnosis, Verdicts
+from grader.sheets.sheet_feedback import Feedback
 from grader.topics import answers
 from grader.topics.hmms.viterbi import best_path
-from grader.topics.material import make_call
-from grader.topics.model import Model
 from grader.topics.registry import MISTAKES
 
 
@@ -82,11 +82,8 @@ class _Question:
         return {name: each for name, each in own.items() if not any(each in g for g in lone)}
 
     def _call(self, item: Item, **arguments: Any) -> Call:
-        first, *other = self.part.models
-        if other:
-            arguments["other"] = _constructor(other[0])
         arguments = {"sequence": item.sequence, **arguments}
-        return make_call(QUESTIONS[self.name].method, _constructor(first), arguments, first.name)
+        return sheet_call(QUESTIONS[self.name], self.part, **arguments)
 
     def _verdict(self, item: Item, case: Case) -> Verdict:
         answer = self.sheet.answers.get((item.name, self.name))
@@ -120,7 +117,11 @@ class _Answered(Catalogue):
 
 
 def mark_sheet(
-    sheet: Sheet, parts: Sequence[Part], points: Mapping[str, float], diagnosis: Diagnosis
+    sheet: Sheet,
+    parts: Sequence[Part],
+    points: Mapping[str, float],
+    diagnosis: Diagnosis,
+    feedback: Feedback,
 ) -> Evaluation:
     judged: dict[str, Verdicts] = {
         name: _Question(name, part, [i for i in items if name in i.answers], sheet).judged()
@@ -129,7 +130,12 @@ def mark_sheet(
     }
     tasks = [_task(name, points[name], list(judged[name].values())) for name in points]
     answered = _Answered(sheet, judged, diagnosis.explain(judged))
-    return evaluate(answered, tasks, answered)
+    marked = evaluate(answered, tasks, answered)
+    results = (
+        feedback.added(result, task, sheet, judged[task.name], answered.explanations)
+        for result, task in zip(marked.tasks, tasks, strict=True)
+    )
+    return replace(marked, tasks=tuple(results))
 
 
 def _task(name: str, points: float, verdicts: list[Verdict]) -> Task:
@@ -149,11 +155,6 @@ def _task(name: str, points: float, verdicts: list[Verdict]) -> Task:
         for title, group in titled.items()
     )
     return Task(name, points, tuple(made), QUESTIONS[name].builds_on)
-
-
-def _constructor(model: Model) -> dict[str, Any]:
-    tables = {"transitions": model.transitions, "emissions": model.emissions, "end": model.end}
-    return {"start": model.start} | {name: each for name, each in tables.items() if each}
 
 
 def _by_length(verdicts: Sequence[Verdict]) -> list[list[Verdict]]:

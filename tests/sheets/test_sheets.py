@@ -1,14 +1,18 @@
 import json
 import math
+import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import openpyxl
 import pytest
 
+import student_template
 from grader.grading import grade
 from grader.reports.pages import student_page
 from grader.reports.student_text import student_text
@@ -24,6 +28,7 @@ from tests.sheets.classroom import (
     rows_of,
     run,
     save,
+    sequences,
     viterbi,
     write_roster,
 )
@@ -185,17 +190,58 @@ def test_one_slip_costs_its_group_and_is_no_underflow(sets, mark):
     assert (scores(student), mistakes(student)) == (FULL | {"viterbi": 15}, {})
 
 
-def test_the_report_tells_no_answer_and_no_row(sets, mark):
+def test_the_report_tells_no_answer(sets, mark):
     right = answered(sets / "s0")
     wrong = {"log_odds": lambda x: 0.1 * len(x), "viterbi": backwards, "log_joint": len}
     results = mark(s0=answered(sets / "s0", more_likely=if_short(other_model, ""), **wrong))
     [student] = results.students
     told = student_text(results, student) + student_page(results, student)
     assert student.score == 0
-    for name, question, answer in right:
-        assert name not in told
-        assert (answer if question == "viterbi" else answer[:-1]) not in told
+    for _, question, answer in right:
+        if question != "more_likely":  # the examples name both models
+            assert (answer if question == "viterbi" else answer[:-1]) not in told
     assert right[0][0] in student.tasks[0].groups[0].failure.reason
+
+
+def test_the_report_names_the_wrong_rows_but_no_wrong_choice(sets, mark):
+    rows = answered(sets / "s0")
+    rows[0][2], rows[1][2], rows[2][2] = OTHER[rows[0][2]], "77", ""
+    [student] = mark(s0=rows).students
+    told = {t.name: " ".join(group.reason for group in t.groups) for t in student.tasks}
+    named = {name: re.findall(r"(\w+) in (\w+_\d+)", text) for name, text in told.items()}
+    assert named["more_likely"] == [("blank", rows[2][0])]
+    assert named["log_odds"] == [("wrong", rows[1][0])]
+    assert named["viterbi"] == named["log_joint"] == []
+
+
+@pytest.mark.parametrize(
+    ("question", "method", "is_named"),
+    [
+        ("more_likely", other_model, True),
+        ("log_odds", in_bits("log_odds"), True),
+        ("log_odds", len, False),
+        ("viterbi", backwards, True),
+        ("log_joint", lambda x: RIGHT["log_joint"](x) + math.log(2), True),
+    ],
+)
+def test_an_example_has_the_right_answer_and_the_mistakes(question, method, is_named, sets, mark):
+    [student] = mark(s0=answered(sets / "s0", **{question: method})).students
+    [example] = [finding.example for task in student.tasks for finding in task.findings]
+    sequence = re.search(r"x += (\w+)", example.call)[1]
+    answers = RIGHT[question](sequence), method(sequence)
+    right, wrong = (f"{each:.3f}" if isinstance(each, float) else each for each in answers)
+    assert (example.expected, bool(example.working)) == (right, True)
+    assert example.reason.endswith(f" {wrong}.") if is_named else not example.reason
+
+
+def test_an_example_is_never_of_the_students_own_set(tmp_path, mark):
+    options = Options(count=300, length=4, questions=["log_odds"])
+    make_sets("mystery_sequences", tmp_path / "one", options=options, seed=1)
+    own = set(sequences(tmp_path / "one").values())
+    rows = rows_of(tmp_path / "one")
+    [student] = mark(keys=tmp_path / "one", s0=rows).students
+    assert student.tasks[0].findings[0].example.call.split()[-1] not in own
+    assert student.tasks[0].groups[0].reason == "blank in every row"
 
 
 def retyped(rows, numbers=str, paths=str, names=str):
@@ -233,6 +279,12 @@ SAVED = {
         p, retyped(rows, lambda t: f"{int(t.replace('.', '') + '0'):,}".replace(",", ".")), ";"
     ),
     "twice": lambda p, rows: (save(p, rows), as_xlsx(p, retyped(rows, float))),
+    "numpy scalars": lambda p, rows: save(
+        p, retyped(rows, "np.float64({})".format, lambda t: repr(list(np.array(list(t)))))
+    ),
+    "numpy arrays": lambda p, rows: save(
+        p, retyped(rows, lambda t: repr(np.array([float(t)])), lambda t: repr(np.array(list(t))))
+    ),
     "one column": in_one_column,
     "unquoted commas": unquoted,
 }
@@ -341,6 +393,7 @@ def test_the_questions_asked_share_all_the_points(tmp_path, mark):
     make_sets("mystery_sequences", tmp_path / "one", options=asked, seed=1)
     rows = answered(tmp_path / "one")
     results = mark(keys=tmp_path / "one", a=rows, b=rows)
+    assert "| 42.86 |" in (tmp_path / "one" / "instructions.md").read_text()
     assert results.points == {"more_likely": 28.57, "log_odds": 42.86, "log_joint": 28.57}
     assert [(each.score, each.max_score) for each in results.students] == [(100, 100)] * 2
 
@@ -355,6 +408,27 @@ def test_the_script_fills_the_sheet_of_a_code_assignments_set(assignment, tmp_pa
         (folder / name).write_text(text, encoding="utf-8")
     subprocess.run([sys.executable, folder / "fill_answers.py"], check=True)
     assert [each.score for each in mark(keys=keys).students] == [100]
+
+
+def test_the_script_reads_a_notebook_beside_the_untouched_template(sets, mark, tmp_path):
+    folder = shutil.copytree(sets / "s0", tmp_path / "handed" / "s0")
+    cells = ["%matplotlib inline\nfrom check import check", "x = input()\nwhile True: pass", "a b"]
+    for name, text in solution("dicts").items():
+        if (template := Path(student_template.__file__).with_name(name)).exists():
+            shutil.copy(template, folder)
+        cells.append(f"%%time\n{text}\n!ls\ny = 1 / 0")
+    cells += [
+        "decode = HMM.viterbi\nHMM.viterbi = None",
+        "def viterbi(self, x: list | str):\n    return decode(self, x)\nHMM.viterbi = viterbi",
+        'check("viterbi")',
+    ]
+    notebook = {"cells": [{"cell_type": "code", "source": [cell]} for cell in cells]}
+    (folder / "notebook.ipynb").write_text(json.dumps(notebook))
+    command = [os.environ.get("STUDENT_PYTHON", sys.executable), "-S", folder / "fill_answers.py"]
+    said = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    assert "Took HMM from notebook.ipynb" in said
+    assert "cell 3: line 1 has a syntax error" in said
+    assert [each.score for each in mark().students] == [100]
 
 
 def test_stored_keys_are_enough_and_any_tied_path_is_right(mark):
