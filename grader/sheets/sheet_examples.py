@@ -1,7 +1,7 @@
 """Short sequences, worked out to show a sheet's mistake. A class shares them."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache, cached_property
 from random import Random
 from typing import Any
@@ -20,7 +20,7 @@ from grader.sheets.questions import (
 )
 from grader.sheets.sheet_calls import sheet_call
 from grader.sheets.sheet_diagnosis import ROUNDING, SWAPPED, UNDERFLOW
-from grader.topics.answers import model_of
+from grader.topics.answers import KINDS, model_of
 from grader.topics.generate import Generator
 from grader.topics.hmms.viterbi import best_path
 from grader.topics.registry import METHODS
@@ -40,7 +40,7 @@ class Examples:
         self._part = part
         self._solve = cache(part.solve)
         self._case = cache(self._new_case)
-        self._shown = cache(self._show)
+        self._shown: Callable[..., Failure | None] = cache(self._show)
 
     def find(
         self, mistake: str | None, hypothesis: Hypothesis | None, secret: Collection[str]
@@ -106,6 +106,8 @@ class Examples:
             reason = ""
         model, method = model_of(case.call), METHODS[question.method]
         assert method.working
+        if isinstance(right, float):  # the working ends in a logarithm only for this kind
+            case = Case(case.call, KINDS["logarithm"](right))
         working = [*method.working(model, judge(case, Outcome(wrong)), **case.call.arguments)]
         if isinstance(question, PathQuestion):
             working[:0] = _viterbi_cells(model, sequence, right)
@@ -124,7 +126,7 @@ class Examples:
 
     def _text(self, answer: Any) -> str:
         if isinstance(self._question, ChoiceQuestion):
-            return self._part.model_names[answer < 0]
+            return self._part.model_names[0 if answer > 0 else 1]
         if isinstance(answer, list):
             answer = [str(state) or "?" for state in answer]
         return self._question.text(answer, self._part)
