@@ -31,11 +31,12 @@ class HMM:
     `emissions[k][x]` is e(k, x), the probability that state k emits the symbol x.
     In both tables a missing key is 0.
 
-    The start state, named by `start`, emits nothing; a table without its row starts uniformly.
-    `end`, unless it is None, names a silent state with no row where every path must finish.
-
-    Sequences and paths leave out the start and end states. You will never be given a bad table, an
-    unknown symbol or an empty sequence. Use the numbers as they are, even if a row sums to 1.001.
+    - The start state, named by `start`, emits nothing; a table without its row starts uniformly.
+      Sequences and paths leave it out.
+    - Only if `end` is not None, it names a silent state with no row where every path must finish.
+      Sequences, paths and `self.states` leave it out too.
+    - You will never be given a bad table, an unknown symbol or an empty sequence. Use the numbers
+      as they are, even if a row sums to 1.001.
     """
 
     def __init__(
@@ -52,7 +53,7 @@ class HMM:
 
     @property
     def states(self) -> list[str]:
-        """The states that emit symbols: all but the start and the end."""
+        """The states that emit symbols: every row but the start."""
         return [state for state in self.transitions if state != self.start]
 
     def start_probability(self, state: str) -> float:
@@ -122,13 +123,13 @@ class HMM:
     def sample(self, length: int, rng: random.Random) -> tuple[list[str], list[str]]:
         """Return `(symbols, path)`: a random sequence and the states that emitted it, as two lists.
 
-            p1 is drawn from start(.), each later state from a(the state before it, .),
-            and each symbol xi from e(pi, .)
+            the first state is drawn from start(.), each later one from a(the state before it, .),
+            and each symbol from e(the state at its position, .)
 
         - start(k) is `self.start_probability(k)`, a is `self.transitions` and e is
           `self.emissions`. A missing key is 0, so it is never drawn.
-        - Both lists have `length` entries, from one to thousands. Only if `self.end` is not None,
-          stop early on drawing the end state. The path holds neither the start nor the end state.
+        - Both lists have `length` entries, from one to thousands. The path leaves out the start.
+        - Only if `self.end` is not None, stop early on drawing the end state, and leave it out.
         - Names of states and symbols may be longer than one letter. Do not change the tables.
         - Take all randomness from `rng`, in any way you like, and do not seed it. You are graded
           on how often each outcome appears, not on particular draws. Do not round a probability.
@@ -168,7 +169,7 @@ class HMM:
 
         - The keys, k and l are `self.states`, and start(l) is `self.start_probability(l)`.
         - a is `self.transitions` and e is `self.emissions`. A missing key is 0; ln 0 is -math.inf.
-        - The step into an end state is no part of this table.
+        - Only if `self.end` is not None, the step into the end is no part of this table.
         - `sequence` is a string or a list of names, and states may have names such as "sunny".
         - It has from one to thousands of symbols, so f itself may be too small for a float.
         - Do not round, or change the tables.
@@ -182,10 +183,11 @@ class HMM:
     def backward(self, sequence: Sequence[str]) -> dict[str, list[float]]:
         """Return {state: [ln b(state, 1), ..., ln b(state, n)]}, in natural logarithms.
 
-            b(k, n) = 1,  or a(k, end) if `self.end` is not None
+            b(k, n) = 1
             b(k, i) = the sum over l of a(k, l) * e(l, x[i+1]) * b(l, i+1)
 
         - The keys, k and l are `self.states`. The start probabilities are no part of this table.
+        - Only if `self.end` is not None, b(k, n) is a(k, end), not 1.
         - a is `self.transitions` and e is `self.emissions`. A missing key is 0; ln 0 is -math.inf.
         - `sequence` is a string or a list of names, and states may have names such as "sunny".
         - It has from one to thousands of symbols, so b itself may be too small for a float.
@@ -206,8 +208,8 @@ class HMM:
         all the rest, given k at i. P(x) is the sum over k of f(k, i) * b(k, i), at any one i.
 
         - Return plain probabilities, not logarithms. At each position they sum to 1.
-        - The keys are `self.states`. Every path pays `self.start_probability` of its first state
-          and, only if `self.end` is not None, the step from its last state into the end.
+        - The keys are `self.states`. Every path pays `self.start_probability` of its first state.
+        - Only if `self.end` is not None, it also pays the step from its last state into the end.
         - A missing key in either table is 0. P(x) is always above 0.
         - `sequence` is a string or a list of names, and states may have names such as "sunny".
         - It has from one to thousands of symbols, so f, b and P(x) may be too small for a float.
@@ -229,7 +231,7 @@ class HMM:
         start: Optional[str] = "S",
         end: Optional[str] = None,
     ) -> "HMM":
-        """Return a new model, `cls(transitions, emissions, start, end)`, estimated by counting.
+        """Return a new model, `cls(transitions, emissions, start)`, estimated by counting.
 
             a(k, l) = (times l follows k + pseudocount) / the sum of those numerators over row k
             e(k, x) = (times k emits x + pseudocount) / the sum of those numerators over row k
@@ -240,7 +242,7 @@ class HMM:
           pseudocount too. Nothing leads into it, and its emission row is {"": 1}.
           With `start=None`, make neither row.
         - Only if `end` is not None, each state but the start has an entry for the step into the
-          end, which counts each path's last state and takes the pseudocount.
+          end, which counts each path's last state and takes the pseudocount. Pass `end` to `cls`.
         - A row whose numerators are all 0 becomes uniform. You may leave out entries that are 0.
         - Sequences, paths, `states` and `alphabet` are strings or lists of names. A sequence has
           from one to thousands of symbols. Do not round, or change the arguments.
@@ -264,15 +266,16 @@ class HMM:
             starting in k:      f(k, 1) * b(k, 1) / P(x)
             a step from k to l: f(k, i) * a(k, l) * e(l, x[i+1]) * b(l, i+1) / P(x)
             k emitting xi:      f(k, i) * b(k, i) / P(x)
-            k stepping to end:  f(k, n) * b(k, n) / P(x),  only if `self.end` is not None
 
         It then adds `pseudocount` to each count and divides each row by its sum.
 
+        - Only if `self.end` is not None, k stepping to the end counts f(k, n) * b(k, n) / P(x).
         - Only entries above 0 in this model are counted or take the pseudocount. The others,
           missing keys included, stay 0. A row that sums to 0 becomes uniform over those entries.
         - The first round starts from `self.start_probability`. Estimate a start row, named
           `self.start`, even if this model has none. Only with `start=None` does it stay uniform.
-        - The new model has the same `start` and `end`. The start state still emits {"": 1}.
+        - The new model has the same `start`, and the start state still emits {"": 1}.
+        - Only if `self.end` is not None, give the new model the same `end`.
         - Sequences are strings or lists of names, each with P(x) above 0. They have from one to
           thousands of symbols, so f, b and P(x) may be too small for a float.
         - Do not round, stop early, or change this model's tables.
@@ -298,7 +301,8 @@ class HMM:
         - The first round starts from `self.start_probability`. Estimate a start row, named
           `self.start`, even if this model has none. Only with `start=None` does it stay uniform.
         - Only if `self.end` is not None, each path also pays and counts its step into the end.
-        - The new model has the same `start` and `end`. The start state still emits {"": 1}.
+        - The new model has the same `start`, and the start state still emits {"": 1}.
+        - Only if `self.end` is not None, give the new model the same `end`.
         - Sequences are strings or lists of names, and each has one best path, with no tie. They
           have from one to thousands of symbols, too many to multiply plain probabilities.
         - Do not round, stop early, or change this model's tables.

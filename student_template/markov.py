@@ -24,11 +24,12 @@ class MarkovChain:
     """A chain in which each symbol depends only on the one before it.
 
     `transitions[a][b]` is a(a, b), the probability that b comes after a. A missing key is 0.
-    The row named by `start` holds the probabilities of the first symbol; a table without that
-    row starts uniformly. `end`, unless it is None, names a state with no row where the chain stops.
-
-    Sequences leave out the start and end states. You will never be given a bad table, an unknown
-    symbol or an empty sequence. Use the numbers as they are, even if a row sums to 1.001.
+    - The row named by `start` holds the probabilities of the first symbol; a table without that
+      row starts uniformly. Sequences leave out the start state.
+    - Only if `end` is not None, it names a state with no row where the chain stops. Sequences and
+      `self.states` leave it out too.
+    - You will never be given a bad table, an unknown symbol or an empty sequence. Use the numbers
+      as they are, even if a row sums to 1.001.
     """
 
     def __init__(
@@ -40,7 +41,7 @@ class MarkovChain:
 
     @property
     def states(self) -> list[str]:
-        """The states that a sequence can hold: all but the start and the end."""
+        """The states that a sequence can hold: every row but the start."""
         return [state for state in self.transitions if state != self.start]
 
     def start_probability(self, state: str) -> float:
@@ -89,7 +90,8 @@ class MarkovChain:
 
         - Logarithms are natural. Do not divide by the length. Above 0 favours this chain.
         - Each chain has its own start(x1), `chain.start_probability(x1)`, and its own a(k, l),
-          `chain.transitions[k][l]`. A chain whose `end` is not None also pays a(xn, end).
+          `chain.transitions[k][l]`.
+        - Only if `end` is not None in a chain, that chain also pays a(xn, end).
         - A missing key is 0. The answer is `-math.inf` if this chain cannot produce the sequence
           and `math.inf` if `other` cannot. One of them always can.
         - `sequence` is a string or a list of names such as ["sunny", "rainy"], of length 1 or more.
@@ -109,8 +111,8 @@ class MarkovChain:
 
         - start(k) is `self.start_probability(k)` and a(k, l) is `self.transitions[k][l]`.
           A missing key is 0, so that step is never taken.
-        - Only if `self.end` is not None, stop early on drawing the end state.
-        - The list holds neither the start nor the end state. A name may be longer than one letter.
+        - Only if `self.end` is not None, stop early on drawing the end state, and leave it out.
+        - The list leaves out the start state. A name may be longer than one letter.
         - `length` is 1 or more, and may be in the thousands. Do not change the table.
         - Take all randomness from `rng`, in any way you like, and do not seed it. You are graded
           on how often each outcome appears, not on particular draws. Do not round a probability.
@@ -156,7 +158,8 @@ class MarkovChain:
 
         - k and l run over `self.states`: leave the start state out. Names may be whole words.
         - a(k, l) is `self.transitions[k][l]`. A missing key is 0. Do not change the table.
-        - The chain is irreducible and aperiodic, with no end state and rows that sum to 1.
+        - The chain is irreducible (every state can reach every other) and aperiodic (its returns
+          to a state keep to no fixed beat, such as every second step). Its rows sum to 1.
         - Any method will do that brings each value within 1e-6 of the truth.
 
         >>> pi = MarkovChain(EXAMPLE).stationary()
@@ -173,7 +176,8 @@ class MarkovChain:
         - k and l run over `self.states`, whose names may be whole words. The new table has no
           start row: return `MarkovChain(table, start=None)`.
         - a(k, l) is `self.transitions[k][l]`. A missing key is 0, in your table too.
-        - The chain is irreducible and aperiodic, with no end state and rows that sum to 1.
+        - The chain is irreducible (every state can reach every other) and aperiodic (its returns
+          to a state keep to no fixed beat, such as every second step). Its rows sum to 1.
         - Each value must be within 1e-6 of the truth. Do not change this chain's table.
 
         >>> backwards = MarkovChain(EXAMPLE).time_reversed()
@@ -189,7 +193,8 @@ class MarkovChain:
 
         - k and l run over `self.states`: leave the start state out. Names may be whole words.
         - a(k, l) is `self.transitions[k][l]`. A missing key is 0. Do not change the table.
-        - The chain is irreducible and aperiodic, with no end state and rows that sum to 1.
+        - The chain is irreducible (every state can reach every other) and aperiodic (its returns
+          to a state keep to no fixed beat, such as every second step). Its rows sum to 1.
         - Floats are inexact, so allow a small difference such as 1e-5. In a chain that is not
           reversible, the two sides differ by more than 1e-3 for some pair.
 

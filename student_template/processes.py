@@ -30,11 +30,11 @@ class AR1:
     def kernel_density(self, x: float, y: float) -> float:
         """Return the probability density of a step from x to y.
 
-            exp(-(y - alpha * x)^2 / (2 * sigma^2)) / (sigma * sqrt(2 * pi))
+            exp(-(y - alpha * x)^2 / (2 * sigma^2)) / (sigma * sqrt(2 * math.pi))
 
         Return the density, not its logarithm. `sigma` is a standard deviation. Do not round.
 
-        >>> print(round(AR1(0.5, 2.0).kernel_density(4.0, 3.0), 4))  # exp(-1/8) / (2 sqrt(2 pi))
+        >>> print(round(AR1(0.5, 2.0).kernel_density(4.0, 3.0), 4))  # exp(-1/8) / (2 * 2.5066)
         0.176
         """
         raise NotImplementedError

@@ -30,14 +30,14 @@ def show_command(name: str, graph: Path | None, style: str) -> None:
     MODEL is a model file, or a built-in name from `grader list`.
     """
     from grader.assignment.models import load_model
-    from grader.explore.describe import describe
+    from grader.explore.describe import describe, equilibrium
 
     model = load_model(name)
     text = "\n\n".join(describe(model, style))
     if graph:
-        from grader.explore.graph import draw_graph
+        from grader.pictures.graph import draw_graph
 
-        draw_graph(model, graph)
+        draw_graph(model, equilibrium(model), graph)
     click.echo(text)
 
 

@@ -15,7 +15,7 @@ def describe(model: Model, style: str = "simple") -> Iterator[str]:
     if is_for_terminal(style):
         yield _introduction(model, states)
 
-    pairs = [[origin, target, f"{chance:.6g}"] for origin, target, chance in steps(model)]
+    pairs = [[origin, target, f"{chance:.6g}"] for origin, target, chance in model.steps]
     yield titled_table("Transitions, as pairs", pairs, ["from", "to", "probability"], style)
     targets = states + ([model.end] if model.end else [])
     yield from _matrix("Transitions, from row to column", model.transitions, targets, style)
@@ -28,16 +28,6 @@ def describe(model: Model, style: str = "simple") -> Iterator[str]:
     rows = [[state, shares.get(state, "-"), f"{built.mean_length(state):.4g}"] for state in states]
     title = _equilibrium_title(model, stationary)
     yield titled_table(title, rows, ["state", "stationary", "mean length"], style)
-
-
-def steps(model: Model) -> list[tuple[str, str, float]]:
-    """From, to and probability, for each step that can happen."""
-    return [
-        (origin, target, probability)
-        for origin, row in model.transitions.items()
-        for target, probability in row.items()
-        if probability
-    ]
 
 
 def equilibrium(model: Model) -> dict[str, float]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from grader.core.errors import InputError
 from grader.explore.decoding import CutRecord, Decoded, Decoder, Integers
-from grader.explore.figures import caption, colours, drawing
+from grader.pictures.figures import caption, colours, drawing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -21,8 +21,8 @@ from grader.explore.decoding import (
     write_bed,
 )
 from grader.explore.describe import titled_table
-from grader.explore.figures import check_figure_name
 from grader.explore.plot import check_plot_size, draw_plot
+from grader.pictures.figures import check_figure_name
 from grader.reports.terminal_table import check_style
 
 MAX_SEGMENTS_SHOWN = 1_000

@@ -11,6 +11,7 @@ from grader.core.selfcheck.practice import FOLDER
 from grader.handout.destination import Destination
 from grader.handout.materials import fasta_files, models_module
 from grader.handout.practice_cases import data_files, practice_tasks
+from grader.handout.readme_page import page_files
 from grader.handout.statement import readme
 from grader.handout.template import template_files
 from grader.sandbox.runner import open_runner
@@ -70,6 +71,7 @@ def make_handout(assignment: Assignment, *, isolate: bool = True) -> Handout:
         **fasta,
     }
     files = {name: text.encode() for name, text in texts.items()}
+    files |= page_files(assignment, texts["README.md"])
     files |= _self_check() | data_files(examiner, tasks)
     for name in template:
         if name.lower() in files:

@@ -68,7 +68,9 @@ def fasta_files(bank: CaseBank, tasks: Sequence[Task]) -> dict[str, str]:
         files[f"practice/{file}"] = _fasta(assignment.fasta[name])
     credits = _CREDITS.read_text("utf-8")
     if any(f"| `{name}` |" in credits for name in names):
-        files["practice/README.md"] = credits
+        lines = credits.splitlines(keepends=True)
+        present = (line for line in lines if set(re.findall("`(.+?)`", line)) <= names.keys())
+        files["practice/README.md"] = "".join(present).rstrip() + "\n"
     return files or _simulated(tasks)
 
 

@@ -1,4 +1,4 @@
-"""A handout's README: the statement, then points, limits and what to type."""
+"""A handout's README: how to start, the statement, the models, points and limits."""
 
 import re
 from collections.abc import Sequence
@@ -12,9 +12,10 @@ from grader.assignment.models import ASSIGNMENTS
 from grader.core.case import Task
 from grader.core.errors import InputError, suggest
 from grader.files.encoding import decode
+from grader.handout.images import drawn_models
 
 _INCLUDE = re.compile(r"""^[ \t]*\{%\s*include\s+["'](.+)["']\s*%\}[ \t]*$""", re.MULTILINE)
-_INSTRUCTIONS = Path(__file__).with_name("skeleton") / "instructions.md"
+_SKELETON = Path(__file__).with_name("skeleton")
 
 
 def readme(
@@ -28,21 +29,43 @@ def readme(
         shares = {group.name: round(group.points, 2) for group in task.groups}
         rows.append([f"`{task.name}`", task.points, *(shares.get(each.name) for each in groups)])
     headers = ["Method", "Points", *(group.name.replace("|", r"\|") for group in groups)]
-    template = jinja2.Template(_INSTRUCTIONS.read_text("utf-8"), trim_blocks=True)
-    instructions = template.render(
-        points=tabulate(rows, headers, "github"),
-        groups=groups,
-        unchecked=unchecked,
-        slip_credit=assignment.settings.slip_credit,
-        limits=assignment.settings.limits,
-        files=[f"`{file}`" for file in dict.fromkeys(assignment.class_files.values())],
-        first_method=tasks[0].name.partition(".")[2],
-        fasta=fasta,
+    title, body = _title_and_body(assignment)
+    pages = jinja2.Environment(loader=jinja2.FileSystemLoader(_SKELETON), trim_blocks=True)
+    pages.filters["plain"] = _plain
+    return (
+        pages.get_template("instructions.md").render(
+            title=title,
+            statement=body,
+            models=drawn_models(assignment),
+            points=tabulate(rows, headers, "github"),
+            groups=groups,
+            unchecked=unchecked,
+            slip_credit=assignment.settings.slip_credit,
+            limits=assignment.settings.limits,
+            files=[f"`{file}`" for file in dict.fromkeys(assignment.class_files.values())],
+            first_method=tasks[0].name.partition(".")[2],
+            fasta=fasta,
+        )
+        + "\n"
     )
-    return f"{_statement(assignment).strip()}\n\n{instructions}\n"
 
 
-def _statement(assignment: Assignment) -> str:
+def _title_and_body(assignment: Assignment) -> tuple[str, str]:
+    """The statement's first heading, and the rest under a heading, for "Start here" to part."""
+    body = statement(assignment).strip()
+    title = f"# {assignment.settings.title}"
+    if body.startswith("# "):
+        title, _, body = (part.strip() for part in body.partition("\n"))
+    return title, body if body.startswith("## ") else f"## The assignment\n\n{body}"
+
+
+def _plain(text: str) -> str:
+    """One line that Markdown shows as it is."""
+    return re.sub(r"[\\`*<&\[\]]|\b_|_\b", r"\\\g<0>", " ".join(text.split()))
+
+
+def statement(assignment: Assignment) -> str:
+    """The statement's Markdown alone, with its lessons included."""
     path = assignment.folder / "statement.md"
     if not path.is_file():
         return (

@@ -9,6 +9,8 @@ from grader.core.errors import InputError
 from grader.topics.registry import METHODS
 
 _COURSE_CLASSES = {task.partition(".")[0] for task in METHODS}
+# The template says all that concerns the end state in bullets of this form.
+_END_RULE = re.compile(r"(?m)^( +)- Only if `(self\.)?end` is not None.*\n(\1  \S.*\n)*")
 
 
 def template_files(assignment: Assignment) -> dict[str, str]:
@@ -21,10 +23,31 @@ def template_files(assignment: Assignment) -> dict[str, str]:
         trees[name] = _parse(assignment, name)
         needed += sorted(set(_imported_files(trees[name])) & stubs.keys() - set(needed))
     used = {*assignment.class_files, *(name for tree in trees.values() for name in _names(tree))}
-    return {
+    files = {
         name: _without(stubs[name], list(_unneeded(tree, assignment.settings.tasks, used)))
         for name, tree in trees.items()
     }
+    if not _has_end_state(assignment):
+        ours = (name for name in files if not (assignment.folder / "stubs" / name).exists())
+        files |= {name: _without_end_state(files[name]) for name in ours}
+    return files
+
+
+def _has_end_state(assignment: Assignment) -> bool:
+    """Whether any case may have one. A case that the instructor wrote out may hold anything."""
+    settings = assignment.settings
+    return (
+        any(group.end_states for group in settings.groups.values())
+        or any(model.end for model in assignment.models.values())
+        or any(task.cases for task in settings.tasks.values())
+    )
+
+
+def _without_end_state(text: str) -> str:
+    """The constructors keep `end`, so that the same classes serve in a later assignment."""
+    return _END_RULE.sub("", text).replace(
+        "self.end = end\n", "self.end = end  # always None in this assignment\n"
+    )
 
 
 def _parse(assignment: Assignment, name: str) -> ast.Module:

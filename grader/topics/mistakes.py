@@ -181,7 +181,7 @@ ROUNDS_EARLY = Mistake(
 )
 NO_TRACEBACK = Mistake(
     "no-traceback",
-    "takes the best state of each column, and follows no pointers",
+    "takes the best state at each position, and follows no pointers",
     "The best state at a position need not lie on the best path, since later symbols can "
     "overturn it. Choose only the last state by its score, then follow how it was reached.",
     is_slip=False,

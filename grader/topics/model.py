@@ -31,6 +31,16 @@ class Model:
         usual = {"transitions": None, "emissions": None, "start": "S", "end": None}
         return {name: vars(self)[name] for name in usual if vars(self)[name] != usual[name]}
 
+    @property
+    def steps(self) -> list[tuple[str, str, float]]:
+        """From, to and probability, for each step that can happen."""
+        return [
+            (origin, target, probability)
+            for origin, row in self.transitions.items()
+            for target, probability in row.items()
+            if probability
+        ]
+
     def label(self, state: str) -> str:
         return self.labels.get(state, state)
 

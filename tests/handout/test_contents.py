@@ -3,6 +3,7 @@
 import ast
 import gzip
 import io
+import re
 import zipfile
 
 import pytest
@@ -96,6 +97,14 @@ def test_built_in_assignments(name, tmp_path, examiner_of, no_predictions, monke
     handout = make_handout(assignment)
     assert not handout.notes
     assert b"{%" not in handout.files["README.md"]
+    for file in re.findall(
+        r"`(\S+\.fa\w*)`", handout.files.get("practice/README.md", b"").decode()
+    ):
+        assert f"practice/{file}" in handout.files
+    calls = [case.call for task in examiner_of(name).tasks for case in task.cases]
+    has_end = any((call.model or call.arguments).get("end") for call in calls)
+    docstrings = re.findall(r'(?s)""".*?"""', "".join(template_files(assignment).values()))
+    assert bool(re.search(r"\bend\b", "".join(docstrings))) == has_end
     put(tmp_path, handout.files)
     unwritten = {
         f"{kind.name}.{method.name}"
@@ -173,7 +182,12 @@ def test_a_hidden_case_that_needs_no_seed_is_left_out(tmp_path):
 
 
 def test_an_instructors_own_assignment(own, tmp_path):
-    assert own.files["README.md"].startswith(b'# Ours\n\n{{"A": {1}}} {% x %}\n## How a model is')
+    assert own.files["README.md"].startswith(b"# Ours\n\n## Start here\n")
+    assert b'assignment\n\n{{"A": {1}}} {% x %}\n## How a model is' in own.files["README.md"]
+    assert [name for name in own.files if name.startswith("diagrams/")] == [
+        "diagrams/1_2nd_model.svg",
+        "diagrams/2_skewed.svg",
+    ]
     assert b"test them yourself: Counter.double (closed)." in own.files["README.md"]
     assert ["Counter.double (closed)" in note for note in own.notes] == [True]
     record = SeqIO.read(io.StringIO(own.files["practice/open.fa"].decode()), "fasta")

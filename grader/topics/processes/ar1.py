@@ -97,7 +97,7 @@ def _variance(model: Any, verdict: Verdict, n: int = 0) -> Lines:
 def _kernel(model: Any, verdict: Verdict, x: float, y: float) -> Lines:
     z = (y - model.alpha * x) / model.sigma
     yield f"z = (y - alpha*x) / sigma = {z:.6g}"
-    scale = "1/(sigma*sqrt(2 pi))", 1 / (model.sigma * math.sqrt(2 * math.pi))
+    scale = "1/(sigma*sqrt(2*math.pi))", 1 / (model.sigma * math.sqrt(2 * math.pi))
     yield from product_of("density", [("exp(-z^2/2)", math.exp(-z * z / 2)), scale])
 
 

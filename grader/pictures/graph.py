@@ -1,11 +1,14 @@
-"""A model drawn as a graph: its states round a circle, and an arrow for each possible step.
+"""A model drawn as a graph: its states, and an arrow for each possible step.
 
+The states go from left to right if no path can return to one that it left, and else round a circle.
 Points are complex numbers, in inches, so that multiplying by 1j turns a direction left.
 """
 
 import cmath
 import math
+from contextlib import suppress
 from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from matplotlib.axes import Axes
@@ -14,8 +17,7 @@ from matplotlib.patches import Circle, FancyArrowPatch
 from matplotlib.path import Path as Curve
 
 from grader.core.errors import InputError
-from grader.explore.describe import equilibrium, steps
-from grader.explore.figures import caption, colours, drawing
+from grader.pictures.figures import caption, colours, drawing
 from grader.topics.model import Model
 
 MAX_GRAPH_STATES = 40
@@ -30,17 +32,15 @@ class _Node:
     number: int
     centre: complex
     radius: float
-
-    @property
-    def outwards(self) -> complex:
-        return _unit(self.centre)
+    outwards: complex  # where its loop goes
+    in_row: bool
 
     def rim(self, towards: complex) -> complex:
         return self.centre + self.radius * _unit(towards - self.centre)
 
 
-def draw_graph(model: Model, path: Path) -> None:
-    """Write the graph, with each state's emissions and stationary probability."""
+def draw_graph(model: Model, stationary: dict[str, float], path: Path) -> None:
+    """Write the graph, with each state's emissions and any stationary probability."""
     states = model.build().states
     if len(states) > MAX_GRAPH_STATES:
         raise InputError(
@@ -48,10 +48,9 @@ def draw_graph(model: Model, path: Path) -> None:
             "Leave out --graph to see its tables."
         )
     silent_start = [name for name in model.transitions if name == model.start]
-    nodes = _layout(silent_start + states + ([model.end] if model.end else []))
-    arrows = steps(model)
+    arrows = model.steps
+    nodes = _layout(silent_start + states + ([model.end] if model.end else []), arrows)
     numbered = len(arrows) <= _MAX_NUMBERED_ARROWS
-    stationary = equilibrium(model)
     of_label = colours(list(dict.fromkeys(model.labels.get(state, "") for state in states)))
     colour = {state: of_label[model.labels.get(state, "")] for state in states}
 
@@ -67,29 +66,36 @@ def draw_graph(model: Model, path: Path) -> None:
                 _emissions(axes, node, model.emissions[name], loops)
         for origin, target, probability in arrows:
             returns = bool(model.transitions.get(target, {}).get(origin))
-            skips = 1 < abs(nodes[origin].number - nodes[target].number) < len(nodes) - 1
+            apart = abs(nodes[origin].number - nodes[target].number)
+            skips = apart > 1 and (nodes[origin].in_row or apart < len(nodes) - 1)
             curve = _curve(nodes[origin], nodes[target], returns, skips)
             _arrow(axes, curve, probability, numbered)
         for patch in axes.patches:
             patch.set_clip_on(False)
 
 
-def _layout(names: list[str]) -> dict[str, _Node]:
-    """The nodes, clockwise from the left, with room for a numbered arrow between neighbours."""
+def _layout(names: list[str], arrows: list[tuple[str, str, float]]) -> dict[str, _Node]:
+    """The nodes, from the left, with room for a numbered arrow between neighbours."""
     radius = max(0.4, 0.1 + 0.045 * max(len(caption(name, 16)) for name in names))
-    count = max(2, len(names))
-    gap = 2 * radius + (1.4 if count <= 5 else 0.8)
-    ring = gap / (2 * math.sin(math.pi / count))
+    before = {name: [a for a, b, _ in arrows if b == name != a] for name in names}
+    with suppress(CycleError):
+        return {
+            name: _Node(number, number * (2 * radius + 0.8), radius, 1j, in_row=True)
+            for number, name in enumerate(TopologicalSorter(before).static_order())
+        }
+    gap = 2 * radius + (1.4 if len(names) <= 5 else 0.8)
+    ring = gap / (2 * math.sin(math.pi / len(names)))
+    ways = (cmath.rect(1, math.pi * (1 - 2 * number / len(names))) for number in range(len(names)))
     return {
-        name: _Node(number, cmath.rect(ring, math.pi * (1 - 2 * number / count)), radius)
-        for number, name in enumerate(names)
+        name: _Node(number, ring * way, radius, way, in_row=False)
+        for number, (name, way) in enumerate(zip(names, ways, strict=True))
     }
 
 
 def _curve(origin: _Node, target: _Node, returns: bool, skips: bool) -> list[complex]:
     """The four points of a Bézier curve.
 
-    It bends to its left if another arrow returns, and inwards if it skips over states.
+    It bends to its left if another arrow returns, and inwards, or over a row, if it skips states.
     """
     if origin is target:
         left, right = (origin.outwards * cmath.rect(1, turn) for turn in (0.45, -0.45))
@@ -99,6 +105,9 @@ def _curve(origin: _Node, target: _Node, returns: bool, skips: bool) -> list[com
     line = target.centre - origin.centre
     middle = (origin.centre + target.centre) / 2
     bend = 0.3j * _unit(line) * returns - 0.35 * middle * skips
+    if skips and origin.in_row:
+        bend = 1j * (0.7 * abs(line) - 0.55)  # a longer arrow leaves more steeply
+        line *= 1.5  # both handles over the middle: it clears the loops at its ends and between
     first, second = origin.centre + line / 3 + bend, target.centre - line / 3 + bend
     return [origin.rim(first), first, second, target.rim(second)]
 
@@ -112,16 +121,17 @@ def _state(axes: Axes, node: _Node, text: str, colour: str | None) -> None:
 
 
 def _emissions(axes: Axes, node: _Node, row: dict[str, float], loops: bool) -> None:
-    """Draw a box of the likeliest symbols, beyond the state and its loop."""
+    """Draw a box of the likeliest symbols, beyond the state and its loop, or under a row."""
     symbols = [symbol for symbol in row if row[symbol]]
     if len(symbols) > _EMISSIONS_SHOWN:
         symbols.sort(key=lambda symbol: -row[symbol])
     lines = [f"{caption(symbol, 16)}: {row[symbol]:.3g}" for symbol in symbols]
     if len(lines) > _EMISSIONS_SHOWN:
         lines[_EMISSIONS_SHOWN:] = [f"+ {len(lines) - _EMISSIONS_SHOWN} more"]
-    x, y = _xy(node.outwards)
+    side, loops = (-1j, False) if node.in_row else (node.outwards, loops)
+    x, y = _xy(side)
     axes.text(
-        *_xy(node.centre + node.outwards * (node.radius + 0.15 + loops * (_LOOP + 0.25))),
+        *_xy(node.centre + side * (node.radius + 0.15 + loops * (_LOOP + 0.25))),
         "\n".join(lines),
         ha="left" if x > 0.3 else "right" if x < -0.3 else "center",
         va="bottom" if y > 0.3 else "top" if y < -0.3 else "center",

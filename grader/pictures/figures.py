@@ -1,4 +1,4 @@
-"""What the plot and the graph share: colours, and saving a figure."""
+"""What all pictures share: colours, and saving a figure."""
 
 import warnings
 from collections.abc import Iterator

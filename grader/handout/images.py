@@ -1,0 +1,98 @@
+"""A handout's images: those that are drawn from models, and the instructor's own."""
+
+import re
+import tempfile
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
+
+import msgspec
+
+from grader.assignment.assignment import Assignment
+from grader.core.errors import InputError
+from grader.pictures.graph import MAX_GRAPH_STATES, draw_graph
+from grader.pictures.trellis import draw_trellis
+from grader.topics.model import Model
+from reference import HMM
+from student_template.hmm import EMISSIONS, TRANSITIONS
+
+MEDIA_TYPES = {
+    ".png": "image/png",
+    ".jpg": "image/jpeg",
+    ".jpeg": "image/jpeg",
+    ".gif": "image/gif",
+    ".webp": "image/webp",
+    ".svg": "image/svg+xml",
+}
+MAX_IMAGE_MB = 10
+
+
+def drawn_models(assignment: Assignment) -> dict[str, Model]:
+    """The models of public groups that a graph can show, by the name of the picture's file."""
+    groups = (group for group in assignment.settings.groups.values() if not group.hidden)
+    names = (n for group in groups for n in [*group.models, *(e.model for e in group.examples)])
+    models = [assignment.models[name] for name in dict.fromkeys(names)]
+    methods = (task.like or name for name, task in assignment.settings.tasks.items())
+    if not any(method.startswith("HMM.") for method in methods):
+        models = [model for model in models if not model.emissions]
+    return {
+        f"diagrams/{number}_{re.sub(r'[^A-Za-z0-9]', '_', model.name)}.svg": model
+        for number, model in enumerate(models, 1)
+        if len(model.build().states) <= MAX_GRAPH_STATES
+    }
+
+
+def image_files(assignment: Assignment, addresses: Iterable[str]) -> dict[str, bytes]:
+    """The file behind each address, by its name in the handout."""
+    models = drawn_models(assignment) | {
+        "diagrams/coins.svg": Model("coins", TRANSITIONS, EMISSIONS)
+    }
+
+    def content(name: str) -> bytes:
+        if name in models:
+            return _graph(msgspec.json.encode(models[name]))
+        return _trellis() if name == "diagrams/trellis.svg" else _own_image(assignment, name)
+
+    return {name: content(name) for name in map(file_name, addresses)}
+
+
+def file_name(address: str) -> str:
+    return str(PurePosixPath(unquote(address)))
+
+
+def _own_image(assignment: Assignment, name: str) -> bytes:
+    def error(problem: str) -> InputError:
+        return InputError(f"{assignment.folder / 'statement.md'}: the image {name!r} {problem}")
+
+    if re.search(r"^/|[\\:\0]|(^|/)\.\./", name):
+        raise error("must be named from the assignment's folder, as in figures/gene.png.")
+    path = assignment.folder / name
+    if not path.is_file():
+        raise error(f"is not in {assignment.folder}. Put it there, or mend its name.")
+    if not path.resolve().is_relative_to(assignment.folder):
+        raise error("is a link that leaves the assignment's folder. Copy the file in.")
+    if path.suffix.lower() not in MEDIA_TYPES:
+        raise error(f"cannot be shown. Save it as one of {', '.join(MEDIA_TYPES)}.")
+    if path.stat().st_size > MAX_IMAGE_MB << 20:
+        raise error(f"is over {MAX_IMAGE_MB} MB. Save a smaller one.")
+    return path.read_bytes()
+
+
+@cache
+def _graph(model: bytes) -> bytes:
+    """The model comes as JSON, which can be a key of the cache."""
+    return _svg(partial(draw_graph, msgspec.json.decode(model, type=Model), {}))
+
+
+@cache
+def _trellis() -> bytes:
+    """That of the table in the lesson on Viterbi."""
+    return _svg(partial(draw_trellis, HMM(TRANSITIONS, EMISSIONS), "THHTHHH"))
+
+
+def _svg(draw: Callable[[Path], None]) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "picture.svg")
+        draw(path)
+        return path.read_bytes()

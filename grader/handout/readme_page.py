@@ -1,0 +1,42 @@
+"""README.html: a handout's README as one file that holds its images."""
+
+from base64 import b64encode
+from pathlib import Path
+
+import jinja2
+from markdown_it import MarkdownIt
+
+from grader.assignment.assignment import Assignment
+from grader.core.report.markup import Html, stylesheet
+from grader.handout.images import MEDIA_TYPES, file_name, image_files
+
+_PAGE = Path(__file__).with_name("skeleton") / "readme.html"
+
+
+def page_files(assignment: Assignment, markdown: str) -> dict[str, bytes]:
+    """The page, and the images' own files, which the Markdown needs beside it."""
+    parser = MarkdownIt("js-default")  # has tables, and keeps HTML as text
+    parser.add_render_rule("table_open", lambda *_: '<div class="scroll"><table>\n')
+    parser.add_render_rule("table_close", lambda *_: "</table></div>\n")
+    tokens = parser.parse(markdown)
+    images = [
+        (child, address)
+        for token in tokens
+        for child in token.children or ()
+        if child.type == "image" and not _is_elsewhere(address := str(child.attrs["src"]))
+    ]
+    files = image_files(assignment, (address for _, address in images))
+    for image, address in images:
+        name = file_name(address)
+        kind = MEDIA_TYPES[Path(name).suffix.lower()]
+        image.attrs["src"] = f"data:{kind};base64,{b64encode(files[name]).decode()}"
+    page = jinja2.Template(_PAGE.read_text("utf-8"), autoescape=True).render(
+        title=assignment.settings.title,
+        style=stylesheet(),
+        body=Html(parser.renderer.render(tokens, parser.options, {})),
+    )
+    return {"README.html": page.encode(), **files}
+
+
+def _is_elsewhere(address: str) -> bool:
+    return address.lower().startswith(("http://", "https://", "data:"))

@@ -1,0 +1,1 @@
+"""Pictures of models, for `show` and for handouts."""
