@@ -13,7 +13,8 @@ from grader.handout.destination import Destination
 from grader.handout.materials import fasta_files, models_module
 from grader.handout.notebook import starter_notebook
 from grader.handout.practice_cases import data_files, practice_tasks
-from grader.handout.statement import _statement, readme
+from grader.handout.readme_page import page_files
+from grader.handout.statement import readme, statement
 from grader.handout.template import template_files
 from grader.sandbox.runner import open_runner
 
@@ -69,12 +70,13 @@ def make_handout(assignment: Assignment, *, isolate: bool = True) -> Handout:
     texts = {
         "README.md": readme(assignment, examiner.tasks, unchecked, next(iter(fasta), None)),
         NOTEBOOK: starter_notebook(
-            _statement(assignment), template, list(assignment.settings.tasks)
+            statement(assignment), template, list(assignment.settings.tasks)
         ),
         "models.py": models_module(examiner.bank),
         **fasta,
     }
     files = {name: text.encode() for name, text in texts.items()}
+    files |= page_files(assignment, texts["README.md"])
     files |= _self_check() | data_files(examiner, tasks)
     for name in template:
         if name.lower() in files:

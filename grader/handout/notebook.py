@@ -9,8 +9,6 @@ from pathlib import Path
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from grader.core.errors import InputError, suggest
-
 _SETUP = Path(__file__).with_name("skeleton") / "setup_cell.py.in"
 _START = """## Start here
 
@@ -25,11 +23,9 @@ _HAND_IN = """## Hand in
 Save this notebook (Ctrl+S), run the next cell, and upload the `submission.zip` that it writes."""
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
-_WRITE = re.compile(r"(?m)^<!-- *write +(.*?) *-->$")
-
 
 def starter_notebook(statement: str, template: Mapping[str, str], tasks: Sequence[str]) -> str:
-    """A method stands where the statement says `<!-- write NAME -->`, or else at its end."""
+    """A method stands after the section whose heading names it, or else after the last."""
     files = [list(_cells(text, template, tasks)) for text in template.values()]
     # The instructor's helpers come first, since the rest may need them.
     given = [("code", cells[0][1]) for cells in files if len(cells) == 1]
@@ -37,8 +33,6 @@ def starter_notebook(statement: str, template: Mapping[str, str], tasks: Sequenc
     methods = [task.rpartition(".")[2] for task in tasks]
 
     def to_write(task: str) -> Iterator[tuple[str, str]]:
-        if task not in tasks:
-            raise InputError(f"statement.md: '{task}' is no task to write. {suggest(task, tasks)}")
         if task in unwritten:
             file, code = unwritten.pop(task)
             yield "text", f"### Write `{task}`"
@@ -48,14 +42,15 @@ def starter_notebook(statement: str, template: Mapping[str, str], tasks: Sequenc
             yield "code", code
             yield "code", f'check("{method if methods.count(method) == 1 else task}")'
 
-    introduction, rest = re.split(r"(?m)^(?=## )|\Z", statement, maxsplit=1)
-    texts = [("text", _WRITE.sub("", introduction)), ("text", _START)]
-    texts += [("code", _SETUP.read_text("utf-8")), *given]
-    for at, part in enumerate(_WRITE.split(rest)):
-        if at % 2:
-            texts += [cell for task in part.replace(",", " ").split() for cell in to_write(task)]
-        else:
-            texts += [("text", section) for section in re.split(r"(?m)^(?=## )", part)]
+    introduction, *sections = re.split(r"(?m)^(?=## )", statement)
+    texts = [("text", introduction), ("text", _START), ("code", _SETUP.read_text("utf-8")), *given]
+    for section in sections:
+        texts.append(("text", section))
+        for word in re.findall(r"`([\w.]+)`", section.partition("\n")[0]):
+            named = (
+                task for task, method in zip(tasks, methods, strict=True) if word in (task, method)
+            )
+            texts += [cell for task in named for cell in to_write(task)]
     texts += [cell for task in list(unwritten) for cell in to_write(task)]
     texts += [("text", _HAND_IN), ("code", "pack()")]
     makers = {"code": new_code_cell, "text": new_markdown_cell}
