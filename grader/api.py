@@ -2,6 +2,7 @@
 
 from grader.core.errors import GraderError, InputError
 from grader.grading import grade
+from grader.handout.solution import write_solution
 from grader.results.folder import load_results
 
-__all__ = ["GraderError", "InputError", "grade", "load_results"]
+__all__ = ["GraderError", "InputError", "grade", "load_results", "write_solution"]

@@ -49,18 +49,27 @@ def audit_command(assignment: str, **settings: Any) -> None:
 
 @click.command()
 @click.argument("assignment")
-@click.option("--out", type=options.PATH, metavar="DIR", required=True, help="The folder to write.")
+@click.option("--out", type=options.PATH, metavar="DIR", help="The folder to write.")
+@click.option("--solution", is_flag=True, help="Write the model solution instead.")
 @options.isolation
-def handout_command(assignment: str, out: Path, isolate: bool) -> None:
+def handout_command(assignment: str, out: Path | None, solution: bool, isolate: bool) -> None:
     """Write the students' folder, with a self-check, and DIR.zip.
 
     ASSIGNMENT is a built-in name or a folder. The handout holds the statement, the template, the
     course's models and practice cases. It holds no solution, hidden case or seed.
+
+    With --solution, DIR must have "solution" in its name, and is ASSIGNMENT-SOLUTION by default.
     """
     from grader.core.report.text import printable
     from grader.handout.handout import write_handout
+    from grader.handout.solution import write_solution
 
-    click.echo(printable(write_handout(assignment, out, isolate=isolate)))
+    if solution:
+        click.echo(printable(write_solution(assignment, out, isolate=isolate)))
+    elif out is None:
+        raise click.UsageError("Missing option '--out'.")
+    else:
+        click.echo(printable(write_handout(assignment, out, isolate=isolate)))
 
 
 @click.command(short_help="Make sequence sets for students, and their keys.")

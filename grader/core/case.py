@@ -29,6 +29,7 @@ class Call:
     roles: Mapping[str, str] = field(default_factory=dict)
     # The edits to make first, the turns that the code's loops get, and what to report.
     editing: tuple[Sequence[Any], int, str] | None = None
+    keeps_prints: bool = False  # only for a call that may be shown, in a process of such calls
 
     @property
     def class_name(self) -> str:
@@ -95,6 +96,7 @@ class Outcome:
     traceback: str = ""
     doubt: str = ""  # why a failure may be the grader's doing; for the instructor alone
     trace: Any = None  # what `Call.editing` asked for
+    printed: str = ""  # if `Call.keeps_prints`
 
     @property
     def objection(self) -> str:

@@ -5,13 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from grader.code.examiner import Examiner
-from grader.core.case import Case, Task
+from grader.core.case import Case, Outcome, Task, Verdict
 from grader.core.diagnose.explanations import Hypothesis
 from grader.core.judge.numbers import Table
 from grader.core.selfcheck import practice
 from grader.core.selfcheck.practice import RIGHT, UNKNOWN, Practice, Predictions
+from grader.core.selfcheck.worked import possible_answers, working_key
 from grader.submissions.contents import MAX_KEPT_BYTES
 from grader.topics.hypotheses import Hypotheses
+from grader.topics.method import LONGEST_WORKED
 from grader.topics.registry import METHODS, MISTAKES
 
 # Steps of work for one task's predictions. Past them, the costlier cases are left unknown.
@@ -65,6 +67,7 @@ def data_files(examiner: Examiner, tasks: Sequence[Task]) -> dict[str, bytes]:
     for task, each in known.items():
         small = METHODS[task.name].solved_small_cases
         files[practice.data_file(task, "tables")] = practice.dumps(small)
+        files[practice.data_file(task, "working")] = practice.dumps(list(map(_worked, task.cases)))
         for name, hypotheses, steps in [
             ("singles", each.singles, STEPS_FOR_SINGLES),
             ("pairs", each.pairs, STEPS_FOR_PAIRS),
@@ -72,6 +75,16 @@ def data_files(examiner: Examiner, tasks: Sequence[Task]) -> dict[str, bytes]:
             predictions = _predictions(task, hypotheses, steps)
             files[practice.data_file(task, name)] = practice.dumps(predictions)
     return files
+
+
+def _worked(case: Case) -> dict[str, tuple[str, ...]]:
+    method = METHODS[case.call.task]
+    if method.working is None or case.call.length > LONGEST_WORKED:
+        return {}
+    return {
+        working_key(case, answer): method.worked(Verdict(case, Outcome(answer), ""))
+        for answer in possible_answers(case)
+    }
 
 
 def _predictions(task: Task, hypotheses: Sequence[Hypothesis], steps: int) -> Predictions:

@@ -77,7 +77,7 @@ def _run(searches: Mapping[Key, _Search], run: Run) -> dict[Key, Verdict]:
     for size in ROUNDS:
         tried = {k: list(islice(s.candidates, size)) for k, s in searches.items() if k not in found}
         # Two searches may try one case, and each needs an outcome of its own.
-        calls = {key: [replace(case.call) for case in cases] for key, cases in tried.items()}
+        calls = {key: [replace(c.call, keeps_prints=True) for c in tried[key]] for key in tried}
         outcomes = run(list(calls.values()))
         for key, cases in tried.items():
             for verdict in map(judge, cases, (outcomes[call] for call in calls[key])):

@@ -117,7 +117,7 @@ class Tables:
         if not isinstance(answer, dict) or "transitions" not in answer:
             return f"the answer should be a model, not {brief(answer)}"
         objections = (
-            _compare(_without_silent_rows(answer.get(name)), _without_silent_rows(table), name)
+            _compare(without_silent_rows(answer.get(name)), without_silent_rows(table), name)
             for name, table in self.value.items()
             if name not in ENDS
         )
@@ -134,7 +134,7 @@ class Tables:
         return ""
 
 
-def _without_silent_rows(table: Any) -> Any:
+def without_silent_rows(table: Any) -> Any:
     if not isinstance(table, dict):
         return table
     return {state: row for state, row in table.items() if row not in ({"": 1}, {"_": 1})}

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from grader.core.brief import brief
 from grader.core.case import Accident, Verdict
 from grader.core.judge.numbers import Tables
 from grader.core.judge.paths import BestPath, first_difference
+from grader.core.report.grids import value_text
 from grader.core.report.marks import Alignment, Failure
 from grader.core.report.snippet import one_line, runnable
 from grader.core.report.text import printable
+from grader.core.worker.printing import screenful
 
 WINDOW = 40  # positions of a path that are lined up
 LONGEST_NAME = 20
@@ -21,24 +22,35 @@ def graded_failure(verdict: Verdict) -> Failure:
 def example(verdict: Verdict, module: str | None, working: tuple[str, ...]) -> Failure:
     """With code to paste, which imports from `module`, and the right answer worked out."""
     case = verdict.case
-    code = runnable(case.call, module, gives_model=isinstance(case.expected, Tables))
-    if verdict.outcome.accident is Accident.CHANGED_MODEL:
-        code += "\nprint(vars(model))  # should be the tables given above"
+    code = runnable(
+        case.call,
+        module,
+        gives_model=isinstance(case.expected, Tables),
+        changes_model=verdict.outcome.accident is Accident.CHANGED_MODEL,
+    )
     return _failure(verdict, code, working)
 
 
 def _failure(verdict: Verdict, call: str, lines: tuple[str, ...] = ()) -> Failure:
     case, outcome = verdict.case, verdict.outcome
     answered = outcome.accident in (None, Accident.CHANGED_MODEL)
+    right = case.expected.value
     return Failure(
         call=call,
-        expected=case.expected.value if case.call.draws else brief(case.expected.value),
-        actual=brief(outcome.answer) if answered else "no answer",
+        expected=right if case.call.draws else value_text(right, right),
+        actual=value_text(outcome.answer, right) if answered else "no answer",
         reason=verdict.objection,
         traceback=outcome.traceback,
         working=lines,
         paths=_alignment(verdict) if outcome.accident is None else None,
+        printed=_printed(outcome.printed),
     )
+
+
+def _printed(text: str) -> str:
+    shown = screenful(text)
+    more = "\n... and more" * (shown != text)
+    return "\n".join(shown.expandtabs().splitlines()).rstrip() + more
 
 
 def _alignment(verdict: Verdict) -> Alignment | None:

@@ -28,6 +28,8 @@ class Failure:
     # The right answer, factor by factor.
     working: tuple[str, ...] = ()
     paths: Alignment | None = None
+    # The beginning of what the code printed. Only an example has it.
+    printed: str = ""
 
 
 @dataclass(frozen=True)

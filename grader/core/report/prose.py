@@ -74,9 +74,21 @@ def failure_text(failure: Failure, owner: str = "your") -> str:
             printable(failure.call),
             lines(outcome),
             _paths_text(failure.paths, owner) if failure.paths else "",
+            _printed_text(failure.printed, owner),
             printable(failure.traceback).rstrip(),
         ]
     )
+
+
+def _printed_text(printed: str, owner: str) -> str:
+    """Behind a margin, so that none of it passes for the grader's words."""
+    size = WIDTH - 4
+    rows = [
+        f"  | {line[at : at + size]}".rstrip()
+        for line in printable(printed).split("\n")
+        for at in range(0, len(line) or 1, size)
+    ]
+    return lines([f"What {owner} code printed:", *rows]) if printed else ""
 
 
 def path_rows(paths: Alignment, owner: str = "your") -> list[tuple[str, tuple[str, ...]]]:

@@ -12,6 +12,12 @@ from grader.core.case import Call
 WIDTH = 72
 LONGEST_INLINE = 12  # a longer argument gets a line of its own
 
+_PRINT_TABLES = """\
+for name in ("transitions", "emissions"):
+    for state, row in getattr(answer, name, {}).items():
+        cells = [f"{key}: {p:.4f}" for key, p in row.items()]
+        print(f"{name:11} {state:8}", *cells, sep="  ")"""
+
 
 def one_line(call: Call) -> str:
     others = call.named("model")
@@ -20,7 +26,9 @@ def one_line(call: Call) -> str:
     return f"{target}.{call.method_name}({', '.join(shown + ['rng'] * bool(call.draws))})"
 
 
-def runnable(call: Call, module: str | None, *, gives_model: bool) -> str:
+def runnable(
+    call: Call, module: str | None, *, gives_model: bool, changes_model: bool = False
+) -> str:
     kind, others = call.class_name, call.named("model")
     keywords = [name for name, role in call.roles.items() if role == "keyword"]
     lines = ["import random"] * bool(call.draws) + [f"from {module} import {kind}"] * bool(module)
@@ -39,12 +47,16 @@ def runnable(call: Call, module: str | None, *, gives_model: bool) -> str:
         passed.append(f"{name}={written}" if name in keywords else written)
     target = kind if call.model is None else "model"
     expression = f"{target}.{call.method_name}({', '.join(passed + ['rng'] * bool(call.draws))})"
+    after = ["print(vars(model))  # should be the tables given above"] * changes_model
     if call.draws:
         lines.append("rng = random.Random(1)")
         lines.append(f"draws = [{expression} for _ in range({call.draws})]")
-        return "\n".join([*lines, 'print(*draws[:10], sep="\\n")'])
+        return "\n".join([*lines, 'print(*draws[:10], sep="\\n")', *after])
     lines.append(f"answer = {expression}")
-    return "\n".join([*lines, "print(vars(answer))" if gives_model else "print(answer)"])
+    # A loop goes last, since Python's prompt wants a blank line after one.
+    return "\n".join(
+        [*lines, *([*after, _PRINT_TABLES] if gives_model else ["print(answer)", *after])]
+    )
 
 
 def _construction(variable: str, kind: str, arguments: dict[str, Any], keywords: list[str]) -> str:

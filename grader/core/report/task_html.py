@@ -45,7 +45,10 @@ def failure_html(failure: Failure, owner: str = "your") -> Html:
         ("Problem", failure.reason, ""),
     ]
     outcome = [
-        (element("dt", term), element("dd", text, class_=style))
+        (
+            element("dt", term),
+            element("dd", text, class_=style + " grid" * ("\n" in text and bool(style))),
+        )
         for term, text, style in terms
         if text
     ]
@@ -55,6 +58,7 @@ def failure_html(failure: Failure, owner: str = "your") -> Html:
             element("dl", outcome),
             _paths(failure.paths, owner) if failure.paths else None,
             _titled("How the right answer comes about", "\n".join(failure.working)),
+            _titled(f"What {owner} code printed", failure.printed),
             _titled("Where it stopped", failure.traceback),
         ]
     )

@@ -31,8 +31,9 @@ SECOND_CHANCE = 0.25
 _SIGKILL = 9
 _PAST_TOTAL = "the submission as a whole ran past its time limit"
 _LONGEST_LOADING_MESSAGE = 40 << 20  # a cell of the largest submission, as JSON
-# The task, its models, its arguments, which of these are models and keywords, the draws, the edits.
-_Packed = tuple[str, list[bytes], bytes, list[str], list[str], int, Any]
+# The task, its models, its arguments, which of these are models and keywords, the draws,
+# whether prints are kept, and the edits.
+_Packed = tuple[str, list[bytes], bytes, list[str], list[str], int, bool, Any]
 _packed: WeakKeyDictionary[Call, _Packed] = WeakKeyDictionary()
 
 
@@ -135,7 +136,7 @@ class Session:
             process.send(framed([loan.tasks if loan else (), list(map(_pack, pending))]))
             self._call(reader, pending, outcomes, loan)
         except StopError as error:
-            stop = Outcome(accident=error.accident, doubt=reader.doubt)
+            stop = Outcome(accident=error.accident, doubt=reader.doubt, printed=reader.printed)
         finally:
             status = process.stop(ended=reader.ended)
         if stop and (phase == "starting" or status == -_SIGKILL):
@@ -188,9 +189,11 @@ class Session:
             while call not in outcomes:
                 kind, content = reader.receive(Limits.answer_bytes(call), allowance)
                 if kind == "outcome":
-                    outcomes[call] = _read_outcome(content, reader.doubt)
+                    outcomes[call] = _read_outcome(content, reader.doubt, reader.printed)
                     pending.popleft()
-                    reader.place = reader.doubt = ""
+                    reader.place = reader.doubt = reader.printed = ""
+                elif kind == "printed" and call.keeps_prints and isinstance(content, str):
+                    reader.printed = clean(content)
                 elif kind == "spent" and isinstance(content, float):
                     if content > allowance.seconds:
                         raise StopError(Accident.TOO_SLOW)
@@ -223,6 +226,7 @@ def _pack(call: Call) -> _Packed:
             others,
             [name for name, role in call.roles.items() if role == "keyword"],
             call.draws,
+            call.keeps_prints,
             call.editing,
         )
     return _packed[call]
@@ -234,16 +238,18 @@ def _freeze(text: str) -> bytes:
     return marshal.dumps(json.loads(text))
 
 
-def _read_outcome(content: Any, doubt: str) -> Outcome:
+def _read_outcome(content: Any, doubt: str, printed: str) -> Outcome:
     try:
         if "accident" not in content:
-            return Outcome(content["answer"], doubt=doubt, trace=content.get("trace"))
+            return Outcome(
+                content["answer"], doubt=doubt, trace=content.get("trace"), printed=printed
+            )
         error, message, traceback, own = (
             clean(content.get(name, "")) for name in ("error", "message", "traceback", "doubt")
         )
         answer, accident = content.get("answer"), Accident[content["accident"]]
         trace = content.get("trace")
-        return Outcome(answer, accident, error, message, traceback, doubt or own, trace)
+        return Outcome(answer, accident, error, message, traceback, doubt or own, trace, printed)
     except (KeyError, TypeError, AttributeError):
         raise StopError(Accident.CRASH) from None
 

@@ -21,6 +21,7 @@ from grader.core.run.session import Session
 from grader.core.score.code import Code
 from grader.core.selfcheck.practice import Practice, data_file, load, read_hypotheses
 from grader.core.selfcheck.work import read_work
+from grader.core.selfcheck.worked import working_key
 
 CLOCK_SLACK = 2  # seconds on the clock that count as one of CPU time
 
@@ -48,6 +49,7 @@ class _Stored(Catalogue):
         self._symptoms = practice.symptoms
         self.mistakes = practice.mistakes
         self.slip_credit = practice.slip_credit
+        self._workings: dict[Case, dict[str, list[str]]] = {}
 
     def explain(self, task: Task, verdicts: Sequence[Verdict]) -> Explanation:
         if (symptoms := self._symptoms.get(task.name)) is None:
@@ -66,9 +68,20 @@ class _Stored(Catalogue):
         return whole
 
     def probes(self, task: Task, failed: Sequence[Case]) -> Iterator[Case]:
-        return iter(sorted(failed, key=lambda case: len(case.call.inputs) + 20 * case.call.length))
+        if task.name in self._symptoms and task.cases[0] not in self._workings:
+            self._workings.update(zip(task.cases, load(self._folder / data_file(task, "working"))))
+
+        def rank(case: Case) -> tuple[bool, int]:
+            return not self._workings.get(case), len(case.call.inputs) + 20 * case.call.length
+
+        return iter(sorted(failed, key=rank))
 
     last_probes = probes
+
+    def working(self, verdict: Verdict) -> tuple[str, ...]:
+        stored = self._workings.get(verdict.case, {})
+        key = working_key(verdict.case, verdict.outcome.answer)
+        return tuple(stored.get(key, stored.get("", ())))
 
     def read_table(self, task: Task, attempt: Attempt) -> TableReading | None:
         cases = (

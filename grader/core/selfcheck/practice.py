@@ -26,6 +26,9 @@ RIGHT, UNKNOWN = -1, -2  # any other prediction is an index into the case's wron
 
 _KIND = "@kind"
 
+# For each of a task's cases: lines of arithmetic, by the `working_key` of an answer.
+Workings = Sequence[Mapping[str, Sequence[str]]]
+
 
 @dataclass(frozen=True)
 class Practice:
@@ -57,7 +60,7 @@ _KINDS: dict[str, Any] = {
 }
 
 
-def dumps(value: Practice | Predictions | Sequence[cells.SmallCase]) -> bytes:
+def dumps(value: Practice | Predictions | Sequence[cells.SmallCase] | Workings) -> bytes:
     text = json.dumps(
         {"format": FORMAT, "content": value},
         default=lambda each: {_KIND: type(each).__name__, **vars(each)},
@@ -84,7 +87,7 @@ def _revive(fields: dict[str, Any]) -> Any:
 
 
 def data_file(task: Task, kind: str) -> str:
-    """`kind` is "singles" or "pairs" for predictions, or "tables" for small cases."""
+    """`kind` is "singles" or "pairs" for predictions, "tables" for small cases, or "working"."""
     return f"{FOLDER}/data/{task.name}.{kind}.json.gz"
 
 

@@ -20,6 +20,7 @@ from grader.core.locate.tracing import watched
 from grader.core.worker import setup
 from grader.core.worker.borrowing import lend
 from grader.core.worker.plain import TABLES, NotDataError, encode
+from grader.core.worker.printing import Screen
 from grader.core.worker.wire import Channel
 
 MOST_DEFINITIONS = 500
@@ -61,8 +62,11 @@ class _Worker:
         }
 
     def _edited(self, classes: dict[str, Any], task: str, *packed: Any) -> dict[str, Any]:
-        *call, editing = packed
+        *call, keeps_prints, editing = packed
         attempt = partial(self._attempt, classes, task, call)
+        if keeps_prints:
+            with Screen(partial(self._channel.send, "printed")):
+                return attempt()
         if editing is None:
             return attempt()
         self._editor = self._editor or Editor(self._loader, classes)

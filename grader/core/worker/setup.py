@@ -14,6 +14,7 @@ from importlib.util import spec_from_file_location
 from typing import Any
 
 from grader.core.load.versions import restore_numpy_names
+from grader.core.worker.printing import Screen
 
 SEED = 20_270_102
 
@@ -96,7 +97,11 @@ def silence() -> None:
     real_print = builtins.print
 
     def quiet_print(*values: Any, file: Any = None, **options: Any) -> None:
-        if file not in (None, sys.stdout, sys.stderr) or sys.stdout is not sys.__stdout__:
+        if isinstance(sys.stdout if file is None else file, Screen):
+            # A print that fails did no harm when the call was graded.
+            with suppress(Exception):
+                real_print(*values, file=file, **options)
+        elif file not in (None, sys.stdout, sys.stderr) or sys.stdout is not sys.__stdout__:
             real_print(*values, file=file, **options)
 
     # An ordinary start would define `exit` and `quit`.
