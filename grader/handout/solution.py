@@ -113,7 +113,7 @@ def _completed(theirs: str, ours: str) -> str:
     if "\n".join(lines) == theirs and our_top.keys() <= top.keys():
         return theirs
     # Ours go first, so that theirs win, but after a docstring and `from __future__`.
-    heading = [n for n in body[:1] if isinstance(n, ast.Expr)]
+    heading: list[ast.stmt] = [n for n in body[:1] if isinstance(n, ast.Expr)]
     heading += [n for n in body if isinstance(n, ast.ImportFrom) and n.module == "__future__"]
     at = heading[-1].end_lineno if heading else 0
     lines[at:at] = [f"{source(n)}\n" for n in our_body if getattr(n, "name", "") not in top]
