@@ -1,5 +1,6 @@
 """An assignment: a folder with an assignment.toml and the files that it names."""
 
+import ast
 import hashlib
 import re
 import secrets
@@ -92,6 +93,14 @@ class Assignment:
     def solution(self) -> dict[str, str]:
         """The instructor's solution to methods of their own."""
         return python_files(self.folder / "solution")
+
+    def parse(self, folder: str, name: str) -> ast.Module:
+        """A file of "stubs" or of "solution"."""
+        try:
+            return ast.parse(getattr(self, folder)[name])
+        except SyntaxError as error:
+            place = f"{self.folder / folder / name}, line {error.lineno}"
+            raise InputError(f"{place}: {error.msg}. Mend it.") from error
 
     @cached_property
     def class_files(self) -> dict[str, str]:

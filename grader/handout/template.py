@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection, Iterator
 
 from grader.assignment.assignment import TEMPLATE, Assignment
-from grader.core.errors import InputError
 from grader.topics.registry import METHODS
 
 _COURSE_CLASSES = {task.partition(".")[0] for task in METHODS}
@@ -20,11 +19,14 @@ def template_files(assignment: Assignment) -> dict[str, str]:
     needed = list(dict.fromkeys([*assignment.class_files.values(), *own]))
     trees = {}
     for name in needed:  # grows as imports are found
-        trees[name] = _parse(assignment, name)
-        needed += sorted(set(_imported_files(trees[name])) & stubs.keys() - set(needed))
-    used = {*assignment.class_files, *(name for tree in trees.values() for name in _names(tree))}
+        trees[name] = assignment.parse("stubs", name)
+        needed += sorted(set(imported_files(trees[name])) & stubs.keys() - set(needed))
+    used = {
+        *assignment.class_files,
+        *(name for tree in trees.values() for name in used_names(tree)),
+    }
     files = {
-        name: _without(stubs[name], list(_unneeded(tree, assignment.settings.tasks, used)))
+        name: without(stubs[name], list(_unneeded(tree, assignment.settings.tasks, used)))
         for name, tree in trees.items()
     }
     if not _has_end_state(assignment):
@@ -50,15 +52,7 @@ def _without_end_state(text: str) -> str:
     )
 
 
-def _parse(assignment: Assignment, name: str) -> ast.Module:
-    try:
-        return ast.parse(assignment.stubs[name])
-    except SyntaxError as error:
-        path = assignment.folder / "stubs" / name
-        raise InputError(f"{path}, line {error.lineno}: {error.msg}. Mend the stub.") from error
-
-
-def _imported_files(tree: ast.Module) -> Iterator[str]:
+def imported_files(tree: ast.Module) -> Iterator[str]:
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom):
             yield f"{node.module}.py"
@@ -66,7 +60,7 @@ def _imported_files(tree: ast.Module) -> Iterator[str]:
             yield from (f"{alias.name}.py" for alias in node.names)
 
 
-def _names(tree: ast.Module) -> Iterator[str]:
+def used_names(tree: ast.Module) -> Iterator[str]:
     for node in ast.walk(tree):
         match node:
             case ast.Name(id=name) | ast.Attribute(attr=name) | ast.alias(name=name):
@@ -93,7 +87,7 @@ def _unneeded(
         yield from methods[len(methods) == len(kind.body) :]
 
 
-def _without(text: str, definitions: Collection[ast.ClassDef | ast.FunctionDef]) -> str:
+def without(text: str, definitions: Collection[ast.ClassDef | ast.FunctionDef]) -> str:
     lines = text.split("\n")
     for node in sorted(definitions, key=lambda node: -node.lineno):
         first = min(each.lineno for each in [node, *node.decorator_list]) - 1
