@@ -97,7 +97,7 @@ class Assignment:
     def parse(self, folder: str, name: str) -> ast.Module:
         """A file of "stubs" or of "solution"."""
         try:
-            return ast.parse(getattr(self, folder)[name])
+            return ast.parse(str(getattr(self, folder)[name]))
         except SyntaxError as error:
             place = f"{self.folder / folder / name}, line {error.lineno}"
             raise InputError(f"{place}: {error.msg}. Mend it.") from error

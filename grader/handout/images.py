@@ -12,7 +12,7 @@ import msgspec
 from grader.assignment.assignment import Assignment
 from grader.core.errors import InputError
 from grader.pictures.graph import MAX_GRAPH_STATES, draw_graph
-from grader.pictures.trellis import draw_trellis
+from grader.pictures.trellis_picture import draw_trellis
 from grader.topics.model import Model
 from reference import HMM
 from student_template.hmm import EMISSIONS, TRANSITIONS

@@ -42,6 +42,9 @@ def starter_notebook(statement: str, template: Mapping[str, str], tasks: Sequenc
             yield "code", code
             yield "code", f'check("{method if methods.count(method) == 1 else task}")'
 
+    # Here the classes are the notebook's own, which an import would replace with empty ones.
+    modules = "|".join(re.escape(name.removesuffix(".py")) for name in template)
+    statement = re.sub(rf"(?m)^(>>> )?from ({modules}) import .*\n", "", statement)
     introduction, *sections = re.split(r"(?m)^(?=## )", statement)
     texts = [("text", introduction), ("text", _START), ("code", _SETUP.read_text("utf-8")), *given]
     for section in sections:

@@ -49,11 +49,14 @@ def test_a_student_slips_mends_and_packs_in_a_real_kernel(chains, examiner, tmp_
         assert "p += self.transitions" in slipped
         assert "an operator" in slipped
         assert "p *=" not in slipped
+        checked(PRODUCT)
+        run(next(each.source for each in notebook.cells if "class MarkovChain" in each.source))
+        assert "Run its cell" in run('check("probability")')
         assert "25 / 25" in checked(PRODUCT)
-        assert "behind the kernel in probability" in run("pack()")
+        assert "probability is not in the saved notebook" in run("pack()")
         nbformat.write(notebook, tmp_path / "chains" / "notebook.ipynb")
         said = run("pack()")
-    assert "behind" not in said
+    assert "Hand in" in said
     assert "Total 25 / 100" in said
     with zipfile.ZipFile(tmp_path / "chains" / "submission.zip") as archive:
         student = graded(examiner, {name: archive.read(name) for name in archive.namelist()})
@@ -69,6 +72,7 @@ def test_the_untouched_notebook_costs_work_in_files_nothing(chains, examiner):
 
 def test_every_method_has_its_cell_and_its_check(chains):
     cells = ["".join(each["source"]) for each in json.loads(chains["notebook.ipynb"])["cells"]]
+    assert not any("from markov import" in each for each in cells)
     for method in ("probability", "log_probability", "log_odds", "sample"):
         at = cells.index(f'check("{method}")')
         assert cells[at - 1].endswith(f"{STUB}\n\n\nMarkovChain.{method} = {method}")

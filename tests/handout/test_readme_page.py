@@ -12,7 +12,7 @@ from grader.core.errors import InputError
 from grader.handout.readme_page import page_files
 from grader.handout.statement import statement
 from grader.pictures.graph import draw_graph
-from grader.pictures.trellis import pointers
+from grader.pictures.trellis_picture import pointers
 from tests.assignments.test_statements import COINS, STATEMENTS, rows
 from tests.handout.student import put
 

@@ -138,7 +138,7 @@ def test_it_allows_what_the_grader_allows(folder, examiner):
 def test_an_endless_loop_costs_only_its_groups(folder):
     put(folder, {"markov.py": doing("while len(sequence) > 200: pass")})
     hurried = replace(practice.load(folder / practice.PRACTICE), limits=Limits(0.5))
-    result = task_of(check(folder, hurried, [TASK]), TASK)
+    result = task_of(check(folder, hurried, [TASK], read_work(folder, hurried)), TASK)
     assert result.groups[-1].reason == Accident.TOO_SLOW.value
     assert (result.score, result.mistakes) == (20, ("too-slow",))
 
@@ -160,7 +160,7 @@ def test_only_the_work_is_packed(folder):
     put(folder, {"tools/helper.py": "", **dict.fromkeys(junk, "")})
     assert python(folder.parent, str(folder / "pack.py")).returncode == 0
     with zipfile.ZipFile(folder / "submission.zip") as archive:
-        assert archive.namelist() == ["markov.py", "models.py", "tools/helper.py"]
+        assert archive.namelist() == ["markov.py", "models.py", "notebook.ipynb", "tools/helper.py"]
 
 
 def test_two_answers_that_differ_are_pointed_out(folder):

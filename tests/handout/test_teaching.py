@@ -12,6 +12,7 @@ from grader.core.report.task_html import task_section
 from grader.core.run.limits import Limits
 from grader.core.selfcheck.check import check
 from grader.core.selfcheck.practice import PRACTICE, load
+from grader.core.selfcheck.work import read_work
 from grader.core.selfcheck.worked import working_key
 from grader.handout.practice_cases import _worked
 from grader.topics.registry import METHODS
@@ -37,7 +38,11 @@ def test_an_example_has_its_arithmetic_and_prints(folder, examiner):
 def test_an_endless_loop_shows_a_screenful(folder):
     put(folder, {"markov.py": doing("while True:\n    print('again')")})
     practice = replace(load(folder / PRACTICE), limits=Limits(0.02, 512))
-    example = task_of(check(folder, practice, [TASK]), TASK).findings[0].example
+    example = (
+        task_of(check(folder, practice, [TASK], read_work(folder, practice)), TASK)
+        .findings[0]
+        .example
+    )
     assert example.printed == "again\n" * 20 + "... and more"
 
 

@@ -62,16 +62,18 @@ def check(folder: Path, *words: str) -> None:
         files = {**helpers, NOTEBOOK: kernel.as_notebook(_history())}
         interpreter.libraries.cache_clear()  # a cell may have installed one since
         evaluation = checking.check(folder, practice, names, files, _NO_CLASS)
-        for task in (each for each in evaluation.tasks if each.name in names):
+        tasks = [each for each in evaluation.tasks if each.name in names]
+        for task in tasks:
             _show_task(shown, task)
-        if any(task.findings for task in evaluation.tasks):
-            for note in evaluation.notes:
-                shown.say(scores.with_cures(f"The grader will skip {note}"), "note")
-        for doubt in evaluation.doubts:
+        for doubt in () if any(map(_is_absent, evaluation.tasks)) else evaluation.doubts:
             shown.say(f"{scores.HELD}: {scores.with_cures(doubt)}", "notice")
 
 
-_NO_CLASS = "Run the cells above first, from the top: the kernel has no class yet."
+_NO_CLASS = "Run the cells above first, from the top: no class is defined yet."
+
+
+def _is_absent(task: TaskResult) -> bool:
+    return {group.reason for group in task.groups} == {Accident.ABSENT.value}
 
 
 def _show_task(shown: Shown, task: TaskResult) -> None:
@@ -79,8 +81,9 @@ def _show_task(shown: Shown, task: TaskResult) -> None:
         shown.say(f"{task.name} has no practice cases, so test it yourself.", "notice")
     elif scores.is_to_do(task):
         shown.say(f"{task.name} is still to do. Write it, run its cell, and check again.", "notice")
-    elif not task.lines and {group.reason for group in task.groups} == {Accident.ABSENT.value}:
-        shown.say(f"{task.name} is not in the kernel. Run its cell, and check again.", "notice")
+    elif _is_absent(task):
+        cure = "Run its cell and check again. Each run of the class's cell starts the class afresh."
+        shown.say(f"{task.name} is not defined yet. {cure}", "notice")
     else:
         shown.html.append(task_section(task))
         shown.text.append(f"{task_heading(task)}\n{task_text(task)}")
@@ -101,9 +104,10 @@ def pack(folder: Path) -> None:
         sources, _ = read_sources({n: each for n, each in files.items() if n.endswith(".ipynb")})
         saved = [as_python(text) for _, _, cells in sources.values() for _, _, text in cells]
         if stale := kernel.unsaved(_history(), saved):
+            said[-1] = "Do not hand it in yet."
             shown.say(
-                f"The saved notebook is behind the kernel in {', '.join(stale)}, so the zip is "
-                "too. Run each cell that you changed, save (Ctrl+S), and run this cell again.",
+                f"What you last ran of {', '.join(stale)} is not in the saved notebook, so it is "
+                "not in the zip. Run each cell that you changed, save (Ctrl+S), and pack again.",
                 "notice",
             )
         table = scores.table(evaluation.tasks, bool(evaluation.doubts))
