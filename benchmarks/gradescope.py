@@ -20,6 +20,7 @@ import psutil
 from tabulate import tabulate
 
 from grader.assignment.assignment import Assignment, load_assignment, python_files
+from grader.assignment.interface import wanted_classes
 from grader.audit.trials import SOLUTIONS
 from grader.grading import grade
 from tests.gradescope.container import Container
@@ -78,7 +79,9 @@ def trials(assignment: Assignment) -> Iterator[Trial]:
 def broken(assignment: Assignment, tasks: list[str], body: str) -> dict[str, str]:
     files = python_files(SOLUTIONS["dicts"])
     for task in tasks:
-        file = assignment.class_files[task.partition(".")[0]]
+        file = next(
+            each.file for each in wanted_classes(assignment) if task.startswith(f"{each.name}.")
+        )
         files[file] += f"\ndef runaway(*given, **named):\n    {body}\n{task} = runaway\n"
     return files
 

@@ -10,6 +10,7 @@ from os import PathLike
 from pathlib import Path
 
 from grader.assignment.assignment import Assignment, load_assignment
+from grader.assignment.interface import answer_files
 from grader.code.examiner import Examiner
 from grader.core.errors import InputError
 from grader.platforms import platform_named
@@ -55,7 +56,7 @@ def grade(
             mark, notes = examiner.mark, list(examiner.bank.notes)
             download = read_download(
                 Path(submissions),
-                answer_names=list(loaded.class_files.values()),
+                answer_names=answer_files(loaded),
                 roster=students,
                 known=known,
                 needs_times=bool(loaded.settings.late),

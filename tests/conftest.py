@@ -54,7 +54,7 @@ def sampled_audit(monkeypatch):
     """An audit hands in one mistaken solution for each task, in place of all."""
     every = trials.mistakes
     monkeypatch.setattr(
-        trials, "mistakes", lambda tasks: sample(every(tasks), 0, lambda each: each.tasks[0].name)
+        trials, "mistakes", lambda *given: sample(every(*given), 0, lambda each: each.tasks[0].name)
     )
 
 

@@ -2,7 +2,6 @@
 
 import ast
 import hashlib
-import re
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,6 +22,7 @@ from grader.files.encoding import decode
 from grader.topics.model import Model
 
 FILE_NAME = "assignment.toml"
+ADAPTER = "adapter.py"
 TEMPLATE = ASSIGNMENTS.parent / "student_template"
 
 _LIBRARY_FILES = ASSIGNMENTS / "sequences"
@@ -86,8 +86,9 @@ class Assignment:
 
     @cached_property
     def stubs(self) -> dict[str, str]:
-        """The template's files. The instructor's own stubs join or replace ours."""
-        return python_files(TEMPLATE) | python_files(self.folder / "stubs")
+        """The template's files. The instructor's own stubs join ours, or replace them."""
+        ours = {} if self.adapter else python_files(TEMPLATE)
+        return ours | python_files(self.folder / "stubs")
 
     @cached_property
     def solution(self) -> dict[str, str]:
@@ -103,20 +104,9 @@ class Assignment:
             raise InputError(f"{place}: {error.msg}. Mend it.") from error
 
     @cached_property
-    def class_files(self) -> dict[str, str]:
-        """For each graded class, the template's file that holds it."""
-        files = {
-            name: file
-            for file, text in self.stubs.items()
-            for name in re.findall(r"(?m)^class (\w+)", text)
-        }
-        graded = {}
-        for task in self.settings.tasks:
-            name, _, method = task.partition(".")
-            if name not in files or f"def {method}(" not in self.stubs[files[name]]:
-                raise self.error(f'tasks."{task}"', f"no file in stubs/ has {name} with {method}.")
-            graded[name] = files[name]
-        return graded
+    def adapter(self) -> str:
+        """The code that defines our classes by calling those of `stubs/`, or ""."""
+        return _code(path) if (path := self.folder / ADAPTER).is_file() else ""
 
     @cached_property
     def content_hash(self) -> str:
@@ -125,6 +115,7 @@ class Assignment:
         if settings.slip_credit == DEFAULT_SHARE:  # stored results have hashes without the key
             settings = msgspec.structs.replace(settings, slip_credit=msgspec.UNSET)
         parts = [settings, self.models, self.fasta, self.added_records, self.solution]
+        parts += [self.adapter] * bool(self.adapter)
         return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
 
 
@@ -181,9 +172,13 @@ def _task_tables(tasks: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def _code(path: Path) -> str:
+    return decode(path.read_bytes()).replace("\r\n", "\n")
+
+
 def python_files(folder: Path) -> dict[str, str]:
     return {
-        path.name: decode(path.read_bytes()).replace("\r\n", "\n")
+        path.name: _code(path)
         for path in sorted(folder.glob("[!.]*.py"))
         if path.name != "__init__.py"
     }

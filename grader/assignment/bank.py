@@ -12,8 +12,10 @@ from typing import Any
 from grader.assignment.assignment import Assignment
 from grader.assignment.checks import check_settings, check_tasks, constant_passes
 from grader.assignment.fasta import Record, fit_records
+from grader.assignment.interface import wanted_classes
 from grader.core.case import Call, Case, Group, Task, is_unseen
 from grader.core.errors import InputError
+from grader.core.worker.plain import TABLES
 from grader.topics import answers
 from grader.topics.generate import written
 from grader.topics.groups import MAX_LENGTH, Example, GroupSettings
@@ -27,18 +29,23 @@ MAX_EXTRA_PIECES = 10_000
 REDRAWS = 30
 
 OwnSolver = Callable[[Sequence[Call]], list[Any]]
+Screen = Callable[[list[Case], bool], list[Case]]  # told whether the cases are graded ones
 ByModel = dict[str, list[Sample]]
 
 
 class CaseBank:
-    """`solve_own` answers calls to the instructor's own methods."""
+    """`solve_own` answers calls to the instructor's own methods. `screen` keeps the cases that
+    can be put to students' code."""
 
-    def __init__(self, assignment: Assignment, solve_own: OwnSolver) -> None:
+    def __init__(
+        self, assignment: Assignment, solve_own: OwnSolver, screen: Screen = lambda cases, _: cases
+    ) -> None:
         check_settings(assignment)
         self.assignment = assignment
         self.notes: dict[str, None] = {}
         self._settings = assignment.settings
-        self._solve_own = solve_own
+        self._solve_own, self._screen = solve_own, screen
+        self.wanted = {each.name: each for each in wanted_classes(assignment)}
         self._fitted = cache(self._fit_file)
 
     def graded(self) -> list[Task]:
@@ -68,7 +75,8 @@ class CaseBank:
         )
         calls = self._calls(task, self._material(task, group, f"probe/{length}/{draw}"))
         unique = {call.inputs: call for call in calls}
-        return sorted(self.cases(unique.values()), key=lambda case: is_unseen(case.call.model_name))
+        cases = self._screen(self.cases(unique.values()), False)
+        return sorted(cases, key=lambda case: is_unseen(case.call.model_name))
 
     def cases(self, calls: Iterable[Call]) -> list[Case]:
         """The calls, all of one task, that have a fair right answer, each with it."""
@@ -135,7 +143,13 @@ class CaseBank:
         settings = self._settings.groups[name]
         own = self._settings.tasks[task]
         given = [
-            Call(task, own.model if case.model is None else case.model, case.arguments, "model")
+            Call(
+                task,
+                own.model if case.model is None else case.model,
+                case.arguments,
+                "model",
+                is_function=self._is_function(task),
+            )
             for case in own.cases.get(name, [])
         ]
         if settings.hidden and not secrets:
@@ -151,7 +165,12 @@ class CaseBank:
         if task in METHODS:
             more = (call for number in range(1, REDRAWS) for call in drawn(-number))
             cases += witnesses(METHODS[task], cases, more, self.cases)
+        cases = self._screen(cases, secrets)
         return Group(name, settings.title or name, settings.hidden, settings.weight, tuple(cases))
+
+    def _is_function(self, task: str) -> bool:
+        wanted = self.wanted[task.partition(".")[0]]
+        return not (wanted.is_plain or wanted.adapter)
 
     def _without_secrets(self, group: GroupSettings) -> GroupSettings:
         models = list(filter(self.is_public, group.models))
@@ -185,6 +204,12 @@ class CaseBank:
             with suppress(answers.UnfairError):
                 method.expect(call)
                 fair.append(replace(call, task=task))
+        if self._is_function(task):  # the model's tables are then its first arguments
+            tables = ((c, {k: v for k, v in (c.model or {}).items() if k in TABLES}) for c in fair)
+            return [
+                replace(c, model=None, arguments=t | c.arguments, is_function=True)
+                for c, t in tables
+            ]
         return fair
 
     def _method(self, task: str) -> Method | None:
@@ -199,7 +224,8 @@ class CaseBank:
             given.setdefault(name, []).append(Sample(example.sequence, example.path or ""))
         hidden_states = bool(method and method.has_hidden_states)
         rng = Random(f"{seed}/{task}")
-        stub = self.assignment.stubs[self.assignment.class_files[task.partition(".")[0]]]
+        wanted = self.wanted[task.partition(".")[0]]
+        stub = "" if wanted.adapter else self.assignment.stubs[wanted.file]
         return Material(
             group,
             models,
@@ -244,7 +270,7 @@ class CaseBank:
         for task in tasks:
             material = replace(self._material(task.name, group, "extra"), given=given)
             cases = self.cases(call for call in self._calls(task.name, material) if call.sequences)
-            extended.append(_joined(task, cases))
+            extended.append(_joined(task, self._screen(cases, True)))
             used += [task.name] * bool(cases)
         if not used:
             raise InputError(f"{path}: no task of {self.assignment.name} can use these sequences.")

@@ -5,9 +5,9 @@ from typing import Any
 
 import tomlkit
 
-from grader.assignment.assignment import FILE_NAME, Assignment, read_with_base
+from grader.assignment.assignment import ADAPTER, FILE_NAME, Assignment, read_with_base
 
-_OWN_FILES = ("*.md", "stubs/*.py", "solution/*.py")
+_OWN_FILES = ("*.md", ADAPTER, "stubs/*.py", "solution/*.py")
 
 
 def assignment_files(assignment: Assignment) -> dict[str, bytes]:

@@ -74,7 +74,7 @@ def audit(
     with open_runner(isolate=isolate) as runner:
         examiner = Examiner(assignment, runner)
         tasks, test = examiner.tasks, MutationTest(examiner)
-        handed_in = [*trials.solutions(assignment, tasks), *trials.mistakes(tasks)]
+        handed_in = [*trials.solutions(assignment, tasks), *trials.mistakes(assignment, tasks)]
         mutants = test.mutants(SAMPLED_EDITS if edits is None else edits)
         work: list[Callable[[], Any]] = [partial(trial.run, examiner) for trial in handed_in]
         work += [partial(test.fate, mutant) for mutant in mutants]

@@ -69,9 +69,14 @@ class MutationTest:
     def mutants(self, most: int) -> list[Mutant]:
         """Always the same ones, spread evenly over the functions and the kinds of edit."""
         assignment, tasks = self._examiner.assignment, self._examiner.tasks
-        ours = [task for task in tasks if task.name in METHODS]
+        ours = [task for task in tasks if task.name in METHODS and not assignment.adapter]
         # Without `like` there are no other cases to tell a wrong edit from a harmless one.
-        own = [task for task in tasks if assignment.settings.tasks[task.name].like]
+        own = [
+            task
+            for task in tasks
+            if assignment.settings.tasks[task.name].like
+            or (assignment.adapter and task.name in METHODS)
+        ]
         sorts: dict[object, list[Mutant]] = defaultdict(list)
         for files, users in (python_files(SOLUTIONS["dicts"]), ours), (assignment.solution, own):
             for mutant in self._of_solution(files, users) if most else ():
@@ -83,7 +88,7 @@ class MutationTest:
 
     def _of_solution(self, files: Mapping[str, str], tasks: Sequence[Task]) -> list[Mutant]:
         program = self._examiner.solution_program(files)
-        graded = {task.cases[0].call.method_name for task in tasks}
+        graded = {program.function_of(task.name) for task in tasks}
         found: dict[Candidate, tuple[str, dict[Task, None]]] = {}
         for task in tasks:
             cases = self._examiner.bank.probes(task.name, TRACED_LENGTH)[-TRACED_CASES:]
@@ -91,7 +96,7 @@ class MutationTest:
             for trace in map(read_trace, self._run(program)([calls]).values()):
                 for edit in (each for each in trace.candidates if each.kind in KINDS):
                     function = trace.function_of(edit)
-                    if function not in graded - {calls[0].method_name}:
+                    if function not in graded - {program.function_of(task.name)}:
                         found.setdefault(edit, (function, {}))[1][task] = None
         return [Mutant(program, name, edit, list(users)) for edit, (name, users) in found.items()]
 

@@ -8,19 +8,24 @@ from pathlib import Path
 import tomlkit
 
 from grader.assignment.assignment import FILE_NAME, SEED_BITS, builtin_assignments, load_assignment
+from grader.assignment.models import ASSIGNMENTS
 from grader.audit.audit import audit
 from grader.core.errors import InputError
 from grader.files.encoding import decode
 from grader.sandbox.threads import Progress
 
 SEEDS_TRIED = 4
+STARTERS = ASSIGNMENTS / "starters"
 
 
 def new_assignment(folder: Path, source: str, progress: Progress | None = None) -> list[str]:
     """Gives the audit's faults, which remain only where the source has them whatever the seed."""
     if folder.exists():
         raise InputError(f"{folder} exists already. Choose another name.")
-    original = load_assignment(source)
+    starter = STARTERS / source / FILE_NAME
+    original = load_assignment(
+        starter if starter.is_file() and not Path(source).exists() else source
+    )
     if folder.resolve().is_relative_to(original.folder):
         raise InputError(f"{folder} is inside {original.folder}. Choose a place outside it.")
     settings = _written_out(original.folder)
@@ -30,6 +35,8 @@ def new_assignment(folder: Path, source: str, progress: Progress | None = None) 
         draft = Path(drafts, folder.name)
         # Contents only: the source may be a read-only install.
         for path in filter(Path.is_file, original.folder.rglob("[!.]*")):
+            if "__pycache__" in path.parts:
+                continue
             copy = draft / path.relative_to(original.folder)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, copy)

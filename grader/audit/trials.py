@@ -21,6 +21,7 @@ from grader.core.score.points import Scored
 from grader.core.worker.plain import encode
 from grader.topics.answers import answer_of
 from grader.topics.hypotheses import Hypotheses
+from grader.topics.mistakes import HARD_CODED_START
 from grader.topics.registry import METHODS
 from reference import lecture
 
@@ -118,18 +119,20 @@ class MistakenSolution(Trial):
 
 
 def solutions(assignment: Assignment, tasks: Sequence[Task]) -> Iterator[Trial]:
-    ours = [task for task in tasks if task.name in METHODS]
+    ours = [task for task in tasks if task.name in METHODS and not assignment.adapter]
     for style, folder in SOLUTIONS.items() if ours else ():
         yield RightSolution(style, python_files(folder), ours)
-    if own := [task for task in tasks if task.name not in METHODS]:
+    if own := [task for task in tasks if task not in ours]:
         yield RightSolution("solution/", assignment.solution, own)
     yield Template("template", assignment.stubs, tasks)
 
 
-def mistakes(tasks: Sequence[Task]) -> Iterator[Trial]:
+def mistakes(assignment: Assignment, tasks: Sequence[Task]) -> Iterator[Trial]:
     for task in (task for task in tasks if task.name in METHODS):
         # A yes or a no cannot name a wrong step by itself.
         yes_or_no = isinstance(task.cases[0].expected, Exact)
         for mistake in Hypotheses(task).mistakes:
+            if assignment.adapter and mistake is HARD_CODED_START:  # students never see its name
+                continue
             if not yes_or_no or mistake.id in [*SYMPTOMS, MUTATES]:
                 yield MistakenSolution(mistake.id, {}, [task], mistake)

@@ -14,7 +14,10 @@ from grader.cli import options
 @click.argument("name", type=options.PATH)
 @click.option("--from", "source", default="markov_hmm", metavar="ASSIGNMENT", show_default=True)
 def new_command(name: Path, source: str) -> None:
-    """Make an assignment folder with a fresh seed."""
+    """Make an assignment folder with a fresh seed.
+
+    To keep an interface of your own, start --from dict_functions or numpy_class.
+    """
     from grader.audit.new import new_assignment
 
     with options.progress_bar("Auditing") as progress:

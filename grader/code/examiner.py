@@ -1,27 +1,28 @@
 """Grade one student's code: run, judge, diagnose, score."""
 
-import re
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
-from grader.assignment.assignment import Assignment
+from grader.assignment.assignment import ADAPTER, Assignment
 from grader.assignment.bank import CaseBank
+from grader.assignment.interface import wanted_classes
+from grader.code.adapted import askable
 from grader.code.catalogue import CaseCatalogue
 from grader.code.lending import Lender
-from grader.core.case import Call, Task
+from grader.core.case import Call, Case, Task
 from grader.core.errors import InputError
 from grader.core.evaluate import Evaluation, evaluate
 from grader.core.report.marks import TaskResult
 from grader.core.run.limits import Limits
-from grader.core.run.program import Program, WantedClass
+from grader.core.run.program import Program
+from grader.core.run.session import Session
 from grader.core.run.sources import read_sources
 from grader.core.score.code import Code
 from grader.sandbox.runner import Runner
 from grader.submissions.submission import Submission
-from grader.topics.registry import METHODS
 
 SOLUTION_SLACK = 30  # the instructor's solution gets this many times a student's CPU time
 
@@ -34,26 +35,11 @@ class Examiner:
         self.runner = runner
         limits = assignment.settings.limits
         self.limits = Limits(limits.cpu_seconds, limits.memory_mb)
-        self.bank = CaseBank(assignment, self._solve_own)
+        self.wanted = wanted_classes(assignment)
+        self.bank = CaseBank(assignment, self._solve_own, self._askable)
         self.tasks = self.bank.graded()
         self.catalogue = CaseCatalogue(self.bank, self.tasks)
-        self._lender = Lender(self.tasks, self._solve_own)
-
-    @cached_property
-    def wanted(self) -> list[WantedClass]:
-        graded = self.assignment.settings.tasks
-
-        def methods(kind: str, tasks: Any) -> tuple[str, ...]:
-            return tuple(task.partition(".")[2] for task in tasks if task.startswith(f"{kind}."))
-
-        def given(file: str) -> tuple[str, ...]:
-            return tuple(re.findall(r"def (\w+)", self.assignment.stubs[file]))
-
-        ungraded = [task for task in METHODS if task not in graded]
-        return [
-            WantedClass(name, file, methods(name, graded), methods(name, ungraded), given(file))
-            for name, file in self.assignment.class_files.items()
-        ]
+        self._lender = Lender(self.tasks, self._solve_own, self.wanted, assignment.solution)
 
     def without_hidden(self) -> "Examiner":
         """One that runs no hidden group, so that nothing it finds can tell of them."""
@@ -85,13 +71,27 @@ class Examiner:
             each.name: file
             for each in self.wanted
             for file in sorted(files, key=each.file.__eq__)
-            if f"class {each.name}" in files[file]
+            if (f"class {each.name}" in files[file] if each.is_plain else file == each.file)
         }
-        return Program(sources, entries)
+        return Program(sources, entries, tuple(self.wanted))
+
+    def _solution_session(self) -> Session:
+        limits = Limits(self.limits.cpu_seconds * SOLUTION_SLACK, self.limits.memory_mb)
+        return self.runner.session(self.solution_program(self.assignment.solution), limits)
+
+    def _askable(self, cases: list[Case], is_graded: bool) -> list[Case]:
+        if not (cases and self.bank.wanted[cases[0].call.class_name].adapter):
+            return cases
+        outcomes = self._solution_session().run([[case.call] for case in cases])
+        kept = askable(self.assignment, cases, outcomes, is_graded)
+        if is_graded and len(kept) < len(cases):
+            self.bank.notes[
+                f"{ADAPTER} declines some cases of {cases[0].call.task}, which are left out."
+            ] = None
+        return kept
 
     def _solve_own(self, calls: Sequence[Call]) -> list[Any]:
-        limits = Limits(self.limits.cpu_seconds * SOLUTION_SLACK, self.limits.memory_mb)
-        session = self.runner.session(self.solution_program(self.assignment.solution), limits)
+        session = self._solution_session()
         outcomes = session.run([calls])
         for call in calls:
             if (outcome := outcomes[call]).accident:

@@ -2,12 +2,15 @@
 
 import inspect
 import marshal
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import reference
+from grader.code.adapted import lent_sources
 from grader.core.case import Call, Task
+from grader.core.run.program import WantedClass
 from grader.core.run.session import Loan
 from grader.topics.answers import plain
 from grader.topics.registry import METHODS
@@ -17,8 +20,15 @@ class Lender:
     """`solve_own` answers calls to the instructor's own methods."""
 
     def __init__(
-        self, tasks: Sequence[Task], solve_own: Callable[[Sequence[Call]], list[Any]]
+        self,
+        tasks: Sequence[Task],
+        solve_own: Callable[[Sequence[Call]], list[Any]],
+        wanted: Sequence[WantedClass],
+        solution: Mapping[str, str],
     ) -> None:
+        self._wanted = {each.name: each for each in wanted}
+        self._solution = solution
+        self._code = cache(self._lent_code)
         self._tasks = {task.name: task for task in tasks}
         self._solve_own = solve_own
 
@@ -26,6 +36,9 @@ class Lender:
         bases = list(task.builds_on)
         for base in bases:  # grows as their own bases are found
             bases += [each for each in self._tasks[base].builds_on if each not in bases]
+
+        code = self._code(task.name, tuple(bases))
+        bases = [base for base in bases if not self._wanted[base.partition(".")[0]].adapter]
 
         def answer(request: Any) -> tuple[bool, bytes | None]:
             # The request comes from the student's process, so it may be anything at all.
@@ -38,7 +51,17 @@ class Lender:
             return False, None
 
         on_class = [self._tasks[base].cases[0].call.model is None for base in bases]
-        return Loan(tuple(zip(bases, on_class, strict=True)), answer)
+        return Loan(tuple(zip(bases, on_class, strict=True)), answer, code)
+
+    def _lent_code(self, task: str, bases: tuple[str, ...]) -> Any:
+        """Behind an adapter, only the instructor's own functions can answer as students' must."""
+        name, _, method = task.partition(".")
+        withheld, code = self._wanted[name].functions[method], []
+        for each in (each for each in self._wanted.values() if each.adapter):
+            paths = [path for key, path in each.paths.items() if f"{each.name}.{key}" in bases]
+            lent, sources = lent_sources(self._solution, paths, withheld)
+            code += [(each.name, lent, sources)] * bool(lent)
+        return tuple(code)
 
     def _from_reference(self, like: Call, model: Any, arguments: list[Any]) -> tuple[bool, Any]:
         target = kind = getattr(reference, like.class_name)

@@ -27,6 +27,7 @@ class Call:
     # What some of its arguments are: "model" (a constructor's arguments), "keyword" (passed by
     # name), "sequence", "path", "sequences", "pairs" (of a sequence and a path) or "length".
     roles: Mapping[str, str] = field(default_factory=dict)
+    is_function: bool = False  # and not a method, so its task is named by its file
     # The edits to make first, the turns that the code's loops get, and what to report.
     editing: tuple[Sequence[Any], int, str] | None = None
     keeps_prints: bool = False  # only for a call that may be shown, in a process of such calls
@@ -97,6 +98,8 @@ class Outcome:
     doubt: str = ""  # why a failure may be the grader's doing; for the instructor alone
     trace: Any = None  # what `Call.editing` asked for
     printed: str = ""  # if `Call.keeps_prints`
+    # For an example: the student's names that an adapter called, and those calls as code.
+    made: tuple[tuple[str, ...], str] | None = None
 
     @property
     def objection(self) -> str:

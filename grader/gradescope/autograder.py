@@ -12,6 +12,7 @@ import msgspec
 import psutil
 
 from grader.assignment.assignment import Assignment, load_assignment
+from grader.assignment.interface import answer_files
 from grader.assignment.schema import LatePolicy
 from grader.assignment.settings import convert, read_settings
 from grader.code.examiner import Examiner
@@ -115,7 +116,7 @@ def _read_submission(folder: Path, assignment: Assignment) -> Submission:
     """The whole folder as one submission, however much it may look like a class."""
     if not folder.is_dir():
         raise GraderError(f"There is no folder {folder}.")
-    answers = AnswerFiles(list(assignment.class_files.values()))
+    answers = AnswerFiles(answer_files(assignment))
     contents = Contents([replace(from_disk(folder.resolve()), name="")], answers)
     return Submission(
         id=folder.name,

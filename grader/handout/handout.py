@@ -69,9 +69,7 @@ def make_handout(assignment: Assignment, *, isolate: bool = True) -> Handout:
     fasta = fasta_files(examiner.bank, tasks)
     texts = {
         "README.md": readme(assignment, examiner.tasks, unchecked, next(iter(fasta), None)),
-        NOTEBOOK: starter_notebook(
-            statement(assignment), template, list(assignment.settings.tasks)
-        ),
+        NOTEBOOK: starter_notebook(statement(assignment), template, examiner.wanted),
         "models.py": models_module(examiner.bank),
         **fasta,
     }

@@ -9,6 +9,8 @@ from pathlib import Path
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from grader.core.run.program import WantedClass
+
 _SETUP = Path(__file__).with_name("skeleton") / "setup_cell.py.in"
 _START = """## Start here
 
@@ -24,8 +26,11 @@ Save this notebook (Ctrl+S), run the next cell, and upload the `submission.zip` 
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
-def starter_notebook(statement: str, template: Mapping[str, str], tasks: Sequence[str]) -> str:
+def starter_notebook(
+    statement: str, template: Mapping[str, str], wanted: Sequence[WantedClass]
+) -> str:
     """A method stands after the section whose heading names it, or else after the last."""
+    tasks = list(dict.fromkeys(path for each in wanted for path in each.paths.values()))
     files = [list(_cells(text, template, tasks)) for text in template.values()]
     # The instructor's helpers come first, since the rest may need them.
     given = [("code", cells[0][1]) for cells in files if len(cells) == 1]

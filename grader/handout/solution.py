@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from grader.assignment.assignment import Assignment, load_assignment
+from grader.assignment.interface import answer_files
 from grader.code.examiner import Examiner
 from grader.core.errors import InputError
 from grader.handout.destination import SOLUTION, Destination
@@ -60,8 +61,8 @@ def solution_files(assignment: Assignment) -> dict[str, str]:
     used.update(name for tree in own.values() for name in used_names(tree))
     imported = (file for tree in own.values() for file in imported_files(tree))
     files = dict(assignment.solution)
-    for name in dict.fromkeys([*assignment.class_files.values(), *imported]):
-        if (_LECTURE / name).is_file():
+    for name in dict.fromkeys([*answer_files(assignment), *imported]):
+        if (_LECTURE / name).is_file() and not assignment.adapter:
             ours = _cut((_LECTURE / name).read_text("utf-8"), used)
             files[name] = _completed(files[name], ours) if name in files else ours
     return {name: f"{_RULE}\n# {BANNER}\n{_RULE}\n{files[name]}" for name in sorted(files)}

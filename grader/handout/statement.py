@@ -8,6 +8,7 @@ import jinja2
 from tabulate import tabulate
 
 from grader.assignment.assignment import Assignment
+from grader.assignment.interface import answer_files
 from grader.assignment.models import ASSIGNMENTS
 from grader.core.case import Task
 from grader.core.errors import InputError, suggest
@@ -42,7 +43,7 @@ def readme(
             unchecked=unchecked,
             slip_credit=assignment.settings.slip_credit,
             limits=assignment.settings.limits,
-            files=[f"`{file}`" for file in dict.fromkeys(assignment.class_files.values())],
+            files=[f"`{file}`" for file in answer_files(assignment)],
             first_method=tasks[0].name.partition(".")[2],
             fasta=fasta,
         )

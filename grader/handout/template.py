@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from grader.assignment.assignment import TEMPLATE, Assignment
+from grader.assignment.interface import answer_files, wanted_classes
 from grader.topics.registry import METHODS
 
 _COURSE_CLASSES = {task.partition(".")[0] for task in METHODS}
@@ -15,14 +16,16 @@ _END_RULE = re.compile(r"(?m)^( +)- Only if `(self\.)?end` is not None.*\n(\1  \
 def template_files(assignment: Assignment) -> dict[str, str]:
     """The files with a graded class, the instructor's own, and those that these import."""
     stubs = assignment.stubs
+    if assignment.adapter:
+        return stubs
     own = [name for name in stubs if not (TEMPLATE / name).exists()]
-    needed = list(dict.fromkeys([*assignment.class_files.values(), *own]))
+    needed = list(dict.fromkeys([*answer_files(assignment), *own]))
     trees = {}
     for name in needed:  # grows as imports are found
         trees[name] = assignment.parse("stubs", name)
         needed += sorted(set(imported_files(trees[name])) & stubs.keys() - set(needed))
     used = {
-        *assignment.class_files,
+        *(each.name for each in wanted_classes(assignment)),
         *(name for tree in trees.values() for name in used_names(tree)),
     }
     files = {

@@ -22,7 +22,7 @@ def test_the_built_in_assignments_pass(name, shared_examiners, sampled_audit):
 @pytest.mark.parametrize("name", CODE_ASSIGNMENTS)
 def test_every_mistake_fails_a_graded_case(name, examiner_of):
     """The half of the audit that decides points, which is quick enough to need no sample."""
-    for trial in trials.mistakes(examiner_of(name).tasks):
+    for trial in trials.mistakes(examiner_of(name).assignment, examiner_of(name).tasks):
         (task,) = trial.tasks
         work = trials.Imitated(METHODS[task.name].making(trial.mistake))
         cases = sorted(task.cases, key=lambda case: case.call.work)

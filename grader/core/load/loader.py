@@ -13,6 +13,7 @@ import io
 import posixpath
 import re
 import sys
+from collections.abc import Iterable
 from functools import cache, partial
 from types import ModuleType, TracebackType
 from typing import Any
@@ -22,13 +23,15 @@ from grader.core.load.bindings import Bindings
 from grader.core.load.magics import Shell
 from grader.core.load.modules import Cell, Modules
 from grader.core.load.standins import DECORATION, StandIn, not_allowed
-from grader.core.load.survey import is_class_written
+from grader.core.load.survey import is_class_written, is_work_written
 from grader.core.load.versions import NEWER_PYTHON, is_newer_syntax, needs_newer_library
 from grader.core.worker.wire import Channel
 
 FRAMES_SHOWN = 5
 LONGEST_MESSAGE = 300
 MOST_NOTES = 20
+ADAPTER = "<adapter>"
+NOT_READ = "what it returned could not be read"
 
 # Their absence is an error: the self-check tells how to install the first three.
 _NO_STAND_IN = ("numpy", "scipy", "Bio", "grader", "reference")
@@ -42,6 +45,11 @@ class Loader:
         self.rebound: list[str] = []
         self._job = job
         self._channel = channel
+        # By each graded class or function, in the student's terms, its graded methods.
+        self._graded: dict[str, list[str]] = {}
+        for path in (path for each in job["wanted"].values() for path in each["paths"].values()):
+            head, *method = path.split(".")
+            self._graded.setdefault(head, []).extend(method)
         self._cells: list[Cell] = [
             cell for _, _, cells in job["sources"].values() for cell in cells
         ]
@@ -55,7 +63,7 @@ class Loader:
         self._place = ""
         self.doubt = ""  # why the call under way may fail through no fault of the student's
         shell = Shell(self)
-        self.builtins = vars(builtins) | {
+        self.builtins: dict[str, Any] = vars(builtins) | {
             "__import__": self._import,
             "open": self._open,
             "get_ipython": lambda: shell,
@@ -69,7 +77,7 @@ class Loader:
 
     def load_class(self, path: str, name: str) -> type | None:
         self.modules.home = posixpath.dirname(path)
-        module, methods = self.modules.load(path), self._job["graded"].get(name, ())
+        module, methods = self.modules.load(path), self._graded.get(name, ())
         found = getattr(module, name, None)
         home = getattr(sys.modules.get(getattr(found, "__module__", "")), "__file__", None)
         if home in self._written:  # perhaps anew, since the class was imported from it
@@ -83,6 +91,13 @@ class Loader:
         written = (each for each in classes if is_class_written(each, methods))
         return next(written, found if isinstance(found, type) else None)
 
+    def load_module(self, path: str, paths: Iterable[str]) -> ModuleType | None:
+        """None unless it has one of these functions or classes."""
+        self.modules.home = posixpath.dirname(path)
+        modules = [self.modules.load(path), *map(self.modules.load, reversed(self._written))]
+        heads = [each.partition(".")[0] for each in paths]
+        return next((m for m in modules if any(hasattr(m, head) for head in heads)), None)
+
     def why_lost(self, name: str) -> str:
         return self._lost.get(name, "")
 
@@ -94,7 +109,12 @@ class Loader:
             if (line := self._line(label, number)) is not None
         ]
         traceback = "\n".join(dict.fromkeys(frames[-FRAMES_SHOWN:]))
-        return {"error": type(error).__name__, "message": _message(error), "traceback": traceback}
+        message = _message(error)
+        if not frames and (
+            inside := [n for f, n, _ in _frames(error.__traceback__) if f == ADAPTER]
+        ):
+            message = f"{NOT_READ}: {message}, at line {inside[-1]} of the adapter"
+        return {"error": type(error).__name__, "message": message, "traceback": traceback}
 
     def doubt_in(self, error: BaseException) -> str:
         """Why an exception may be our doing, or ""."""
@@ -136,7 +156,7 @@ class Loader:
 
     def _fill(self, path: str, names: dict[str, Any]) -> None:
         names["__builtins__"] = self.builtins
-        bindings = self._bindings[names["__name__"]] = Bindings(names, self._job["graded"])
+        bindings = self._bindings[names["__name__"]] = Bindings(names, self._graded)
         began = len(self.statements)
         self.run_cells(path, names)
         for label, guard in self.statements[began:]:
@@ -173,8 +193,8 @@ class Loader:
         self._enter(outer)
 
     def _written_names(self, names: dict[str, Any]) -> set[str]:
-        graded = self._job["graded"].items()
-        return names.keys() - {n for n, each in graded if not is_class_written(names.get(n), each)}
+        graded = self._graded.items()
+        return names.keys() - {n for n, each in graded if not is_work_written(names.get(n), each)}
 
     def _enter(self, place: str) -> bool:
         """Tell the grader where we are, so that it can have a runaway statement left out."""

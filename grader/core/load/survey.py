@@ -33,12 +33,28 @@ def _is_stub(function: Any) -> bool:
     return trivial and len(code.co_code) <= _EMPTY_BYTES
 
 
-def survey(kind: type, methods: Collection[str]) -> list[list[str]]:
-    """Which of the methods a class has, which are written, and the files that wrote them."""
-    written = [name for name in methods if is_written(kind, name)]
-    homes = [getattr(_function(getattr(kind, name)), "__globals__", {}) for name in written]
-    files = [str(home["__file__"]) for home in homes if "__file__" in home]
-    return [[name for name in methods if hasattr(kind, name)], written, files]
+def is_work_written(value: Any, methods: Collection[str]) -> bool:
+    """A graded class, or with no methods a graded function."""
+    return is_class_written(value, methods) if methods else callable(value) and not _is_stub(value)
+
+
+def member(holder: Any, path: str) -> Any:
+    """What a dotted path leads to, or None."""
+    for name in filter(None, path.split(".")):
+        holder = getattr(holder, name, None)
+    return holder
+
+
+def survey(members: Mapping[str, Any]) -> list[list[str]]:
+    """Which of the graded methods are there, which are written, and the files that wrote them."""
+    functions = {name: _function(each) for name, each in members.items() if each is not None}
+    written = [name for name, each in functions.items() if is_work_written(each, ())]
+    homes = [getattr(functions[name], "__globals__", {}) for name in written]
+    return [
+        list(functions),
+        written,
+        [str(home["__file__"]) for home in homes if "__file__" in home],
+    ]
 
 
 def definitions(modules: Mapping[str, ModuleType]) -> Iterator[tuple[str, str, str]]:

@@ -67,7 +67,7 @@ def find_fault(scored: Scored, code: Editable, evidence: Evidence) -> Fault:
     run = code.runner(scored.task if scored.failing_bases else None)
     traced = edited(call, (), "edits")
     trace = read_trace(run([[traced]])[traced])
-    graded = {name for each in program.wanted for name in each.methods}
+    graded = {name for each in program.wanted for name in each.functions.values()}
     given = {name for each in program.wanted for name in each.given} - graded
     own = [each for each in trace.statements if each.function not in given]
     clues = [
@@ -79,7 +79,7 @@ def find_fault(scored: Scored, code: Editable, evidence: Evidence) -> Fault:
         scored,
         run,
         partial(suspicion, clues, given),
-        lambda name: name not in graded or name == call.method_name,
+        lambda name: name not in graded or name == program.function_of(call.task),
         _passed_elsewhere(scored, evidence.siblings),
     ).mends(failed, trace)
     best = [mend for mend in mends if mend.points == mends[0].points]

@@ -23,7 +23,7 @@ from grader.core.locate.search import MOST_LINES
 from grader.core.locate.trace import Place, Trace, edited, read_trace
 from grader.core.locate.writers import wrong_cell_places
 from grader.core.report.marks import TableComparison
-from grader.core.report.snippet import runnable
+from grader.core.report.snippet import as_made, runnable
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,7 @@ def read_table(
     floats = Floats(each for each in trace.floats if each.value not in small.entries.values())
     comparer = Comparer(small, floats, outcome.answer)
     call = runnable(small.case.call, module, gives_model=isinstance(small.case.expected, Tables))
+    call = as_made(outcome.made, module) if outcome.made else call
     for found in map(comparer.compare, small.tables):
         if found.wrong and not outcome.accident:
             return _wrong_cell(small, found, call, trace, floats)

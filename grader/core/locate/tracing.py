@@ -42,7 +42,8 @@ def watched(
                 outcome = attempt()
             outcome = {"accident": "TOO_SLOW"} if ran_out() else outcome
         if tracer:
-            outcome["trace"] = tracer.report(edits, method, with_edits=report == "edits")
+            stray = method * (outcome.get("accident") == "ABSENT")
+            outcome["trace"] = tracer.report(edits, stray, with_edits=report == "edits")
     except (SyntaxError, ValueError, LookupError, RecursionError):  # the edit does not compile
         return {"accident": "NOT_LOADED"}
     return outcome
@@ -132,16 +133,12 @@ class Tracer:
         return {"statements": statements, "floats": floats, "edits": edits, "nan": self._first_nan}
 
     def _stray(self, method: str) -> list[Any]:
-        """The method as a function outside the class, if nothing ran."""
+        """The method as a function outside the class."""
         return [
             [*key, TEXT, TEXT, "indent", key[1]]
             for key, function in self._editor.functions.items()
-            if function.node.name == method and not (function.owner or self._ran(method))
+            if function.node.name == method and not function.owner
         ]
-
-    def _ran(self, method: str) -> bool:
-        functions = (self._editor.function_at(*place) for place in self._hits)
-        return any(each and each.node.name == method for each in functions)
 
     def _edits(self, function: Function, lines: set[int], applied: Sequence[Address]) -> list[Any]:
         key = function.label, function.node.lineno

@@ -7,7 +7,7 @@ from grader.core.judge.numbers import Tables
 from grader.core.judge.paths import BestPath, first_difference
 from grader.core.report.grids import value_text
 from grader.core.report.marks import Alignment, Failure
-from grader.core.report.snippet import one_line, runnable
+from grader.core.report.snippet import as_made, one_line, runnable
 from grader.core.report.text import printable
 from grader.core.worker.printing import screenful
 
@@ -28,7 +28,8 @@ def example(verdict: Verdict, module: str | None, working: tuple[str, ...]) -> F
         gives_model=isinstance(case.expected, Tables),
         changes_model=verdict.outcome.accident is Accident.CHANGED_MODEL,
     )
-    return _failure(verdict, code, working)
+    made = verdict.outcome.made
+    return _failure(verdict, as_made(made, module) if made else code, working)
 
 
 def _failure(verdict: Verdict, call: str, lines: tuple[str, ...] = ()) -> Failure:

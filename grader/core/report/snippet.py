@@ -26,12 +26,24 @@ def one_line(call: Call) -> str:
     return f"{target}.{call.method_name}({', '.join(shown + ['rng'] * bool(call.draws))})"
 
 
+def as_made(made: tuple[tuple[str, ...], str], module: str | None) -> str:
+    """The calls that an adapter made, in the student's own terms."""
+    names, text = made
+    lines = ["import random"] * ("random.Random" in text) + ["import numpy as np"] * ("np." in text)
+    lines += [f"from {module} import {', '.join(names)}"] * bool(module and names)
+    return "\n".join(
+        [*lines, text, "# The answers below have the names of the states and symbols."]
+    )
+
+
 def runnable(
     call: Call, module: str | None, *, gives_model: bool, changes_model: bool = False
 ) -> str:
     kind, others = call.class_name, call.named("model")
     keywords = [name for name, role in call.roles.items() if role == "keyword"]
-    lines = ["import random"] * bool(call.draws) + [f"from {module} import {kind}"] * bool(module)
+    imported = call.method_name if call.is_function else kind
+    lines = ["import random"] * bool(call.draws)
+    lines += [f"from {module} import {imported}"] * bool(module)
     if call.model is not None:
         lines.append(_construction("model", kind, call.model, keywords))
     passed = []
@@ -45,8 +57,8 @@ def runnable(
             )
         written = name if name in others or len(text) > LONGEST_INLINE else text
         passed.append(f"{name}={written}" if name in keywords else written)
-    target = kind if call.model is None else "model"
-    expression = f"{target}.{call.method_name}({', '.join(passed + ['rng'] * bool(call.draws))})"
+    target = "" if call.is_function else f"{kind}." if call.model is None else "model."
+    expression = f"{target}{call.method_name}({', '.join(passed + ['rng'] * bool(call.draws))})"
     after = ["print(vars(model))  # should be the tables given above"] * changes_model
     if call.draws:
         lines.append("rng = random.Random(1)")

@@ -28,6 +28,7 @@ _NOT_LIBRARY = ("site-packages", "dist-packages", "test", "idlelib", "ensurepip"
 
 def packages_named_in(program: Program) -> frozenset[str]:
     texts = [text_of(source).replace("%pylab", "numpy") for source in program.sources.values()]
+    texts += [each.adapter for each in program.wanted]
     # "Biology" in a comment must not load Biopython.
     mentions = ((package, text) for text in texts for package in PACKAGES if package in text)
     return frozenset(package for package, text in mentions if re.search(rf"{package}\b", text))

@@ -11,11 +11,34 @@ from grader.core.load.modules import Source
 
 @dataclass(frozen=True)
 class WantedClass:
+    """A graded class, or a file of graded functions."""
+
     name: str
     file: str  # its name in the template
-    methods: tuple[str, ...]  # those that are graded
+    # For each graded method, where in that file students write it: "HMM.viterbi", or "viterbi".
+    paths: Mapping[str, str]
     ungraded: tuple[str, ...] = ()  # those that other assignments grade
     given: tuple[str, ...] = ()  # all that the template has
+    adapter: str = ""  # the code that defines the class by calling the student's
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether students write this very class."""
+        return not self.adapter and self.heads == [self.name]
+
+    @property
+    def heads(self) -> list[str]:
+        """The classes and functions that a student's file defines for it."""
+        return list(dict.fromkeys(path.partition(".")[0] for path in self.paths.values()))
+
+    @property
+    def functions(self) -> dict[str, str]:
+        """The name of the student's function behind each method."""
+        return {method: path.rpartition(".")[2] for method, path in self.paths.items()}
+
+    @property
+    def title(self) -> str:
+        return f"class {self.name}" if self.is_plain else f"code for {self.file}"
 
 
 @dataclass(frozen=True)
@@ -25,6 +48,10 @@ class Program:
     wanted: tuple[WantedClass, ...] = ()
     # Leave names as demonstration code left them, in place of as the methods found them.
     keep_rebound: bool = False
+
+    def function_of(self, task: str) -> str:
+        name, _, method = task.partition(".")
+        return next((each.functions[method] for each in self.wanted if each.name == name), method)
 
 
 @dataclass(frozen=True)

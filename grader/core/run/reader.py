@@ -39,6 +39,7 @@ class Reader:
         self.eager = True  # while the process may be waiting for a reply
         self.place = ""  # the file that is being parsed, or its top-level statement
         self.doubt = ""
+        self.made: Any = None  # the calls that an adapter made for it
         self.printed = ""  # by the call that is running
         self.ended = False
         self.overdrawn: Allowance | None = None

@@ -15,6 +15,7 @@ from weakref import WeakKeyDictionary
 
 from grader.core.case import Accident, Call, Outcome
 from grader.core.errors import GraderError
+from grader.core.load.modules import Source
 from grader.core.run.limits import LOADED_PER_LIMIT, LOADING_FACTOR, Allowance, Limits, Meter, Watch
 from grader.core.run.process import Process
 from grader.core.run.program import Program, Survey, text_of
@@ -45,6 +46,8 @@ class Loan:
     tasks: tuple[tuple[str, bool], ...]
     # From a request of the student's process to its reply.
     answer: Callable[[Any], Any]
+    # Behind an adapter: each class, the paths to replace, and the instructor's code for them.
+    code: tuple[tuple[str, list[str], dict[str, Source]], ...] = ()
 
 
 class _GiveUpError(Exception):
@@ -133,10 +136,13 @@ class Session:
             phase = "loading"
             self._load(reader)
             phase = "calling"
-            process.send(framed([loan.tasks if loan else (), list(map(_pack, pending))]))
+            process.send(
+                framed([(loan.tasks, loan.code) if loan else ((), ()), list(map(_pack, pending))])
+            )
             self._call(reader, pending, outcomes, loan)
         except StopError as error:
             stop = Outcome(accident=error.accident, doubt=reader.doubt, printed=reader.printed)
+            stop = _with_made(stop, reader)
         finally:
             status = process.stop(ended=reader.ended)
         if stop and (phase == "starting" or status == -_SIGKILL):
@@ -157,7 +163,9 @@ class Session:
             "sources": dict(program.sources),
             "entries": dict(program.entries),
             "load": [name for name in program.entries if name in self._classes],
-            "graded": {each.name: each.methods for each in program.wanted},
+            "wanted": {
+                each.name: {**vars(each), "is_plain": each.is_plain} for each in program.wanted
+            },
             "keep_rebound": program.keep_rebound,
             "skip": self._skip + skip,
             "memory": memory,
@@ -189,11 +197,14 @@ class Session:
             while call not in outcomes:
                 kind, content = reader.receive(Limits.answer_bytes(call), allowance)
                 if kind == "outcome":
-                    outcomes[call] = _read_outcome(content, reader.doubt, reader.printed)
+                    outcome = _read_outcome(content, reader.doubt, reader.printed)
+                    outcomes[call] = _with_made(outcome, reader)
                     pending.popleft()
                     reader.place = reader.doubt = reader.printed = ""
                 elif kind == "printed" and call.keeps_prints and isinstance(content, str):
                     reader.printed = clean(content)
+                elif kind == "made":
+                    reader.made = content
                 elif kind == "spent" and isinstance(content, float):
                     if content > allowance.seconds:
                         raise StopError(Accident.TOO_SLOW)
@@ -201,6 +212,17 @@ class Session:
                     reader.reply(loan.answer, content)
                 elif kind != "note":
                     raise StopError(Accident.CRASH)
+
+
+def _with_made(outcome: Outcome, reader: Reader) -> Outcome:
+    made, reader.made = reader.made, None
+    if made is None:
+        return outcome
+    try:
+        names, text = tuple(map(clean, made[0])), made[1].encode(errors="replace").decode()
+    except (TypeError, AttributeError, LookupError):
+        return outcome
+    return replace(outcome, made=(names, text))
 
 
 def _leave_out(place: str, skip: list[str]) -> None:

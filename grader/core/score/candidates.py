@@ -114,9 +114,9 @@ class Chooser:
         files: dict[str, tuple[object, ...]] = {}
         for file, source in self.sources.items():
             text, rank = text_of(source), self._rank(file, wanted)
-            if wanted.name in text or (not rank[1] and "*" in text):
+            if any(head in text for head in wanted.heads) or (not rank[1] and "*" in text):
                 files[file] = (False, rank, len(file))
-            elif any(f"def {method}" in text for method in wanted.methods):
+            elif any(f"def {method}" in text for method in wanted.functions.values()):
                 files[file] = (True, rank, len(file))
         return sorted(files, key=files.__getitem__)
 
@@ -157,7 +157,7 @@ class Chooser:
             rank = self._rank(file, wanted)
             if settled and (
                 rank > self._rank(settled[0].file, wanted)
-                or wanted.name not in text_of(self.sources[file])
+                or not any(head in text_of(self.sources[file]) for head in wanted.heads)
             ):
                 continue
             if len(tried) == self.most_files:

@@ -71,10 +71,11 @@ class Code:
         return partial(trial.session.run, total=self.limits.total(work), loan=loan)
 
     def _remarks(self, best: Sequence[Trial]) -> Iterator[str]:
-        if absent := [each.wanted.name for each in best if not each.found]:
+        if absent := [each.wanted for each in best if not each.found]:
             names = [*self.files, *self.other_files]
             more = f" and {len(names) - FILES_NAMED} more" if len(names) > FILES_NAMED else ""
             holds = f"{', '.join(names[:FILES_NAMED])}{more}" or "no files"
-            yield f"No class {' or '.join(absent)} was found. It holds {holds}."
+            what = " or ".join(dict.fromkeys(each.title for each in absent))
+            yield f"No {what.replace(' or class ', ' or ')} was found. It holds {holds}."
         elif not any(each.is_written for each in best):
             yield "No method is written: this is the untouched template, or as good as."

@@ -28,7 +28,7 @@ def doubts(
     for trial in choice.tried:
         if trial in choice.candidates or not trial.found or trial.is_written:
             yield from _of_calls(trial)
-    yield from _of_names(choice, wanted)
+    yield from _of_names(choice, wanted) if best.wanted.is_plain else _of_functions(choice)
     unread = [path for path in others if _may_be_the_answer(path, best)]
     for path in [*damaged, *unread]:
         kind = "is damaged" if path in damaged else "could not be read"
@@ -74,7 +74,7 @@ def _of_names(choice: Choice, every: Sequence[WantedClass]) -> Iterator[str]:
             f"{wanted.name} has none of this assignment's methods, but it has {', '.join(other)}. "
             "Is it another week's work?"
         )
-    unwritten = [name for name in wanted.methods if name not in found.written]
+    unwritten = [name for name in wanted.paths if name not in found.written]
     lacking = unwritten + ["__init__"] * (best.is_written and "__init__" not in own)
     for file, owner, name in defined:
         # A method that slipped out of its class is an accident like any other.
@@ -85,6 +85,18 @@ def _of_names(choice: Choice, every: Sequence[WantedClass]) -> Iterator[str]:
             return
         if name not in known and (near := _nearest(name, lacking, owner == wanted.name)):
             yield f"{wanted.name}.{near} is not written, but {file} has {name}. Is it misnamed?"
+
+
+def _of_functions(choice: Choice) -> Iterator[str]:
+    best = choice.candidates[0]
+    wanted, written = best.wanted, (best.found or FoundClass()).written
+    lacking = {name: wanted.paths[m] for m, name in wanted.functions.items() if m not in written}
+    defined = sorted({each for one in choice.tried for each in one.session.survey.definitions})
+    for file, _, name in defined:
+        near = None if name in wanted.given else _nearest(name, lacking, True)
+        if name in lacking or near:
+            yield f"{lacking[near or name]} is not written in {best.file}, but {file} has {name}."
+            return
 
 
 def _nearest(name: str, lacking: Collection[str], is_method: bool) -> str | None:

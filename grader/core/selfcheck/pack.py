@@ -22,9 +22,9 @@ def packed(folder: Path) -> tuple[dict[str, bytes], list[str], Evaluation]:
     evaluation = check(folder, practice, practice.named([]), files)
     write_file(folder / SUBMISSION, zipped(files))
     said = [f"Packed {', '.join(files)}."]
-    for name in (each.name for each in practice.classes):
-        file = evaluation.files.get(name)
-        said.append(f"The class {name} {f'will be taken from {file}' if file else 'is MISSING'}.")
+    for wanted in practice.classes:
+        file = evaluation.files.get(wanted.name)
+        said.append(f"The {wanted.title} {f'will be taken from {file}' if file else 'is MISSING'}.")
     said += [f"Mend this first, or your grade will be held: {each!r}" for each in evaluation.doubts]
     return files, [*said, f"Hand in {folder / SUBMISSION}"], evaluation
 

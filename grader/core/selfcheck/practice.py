@@ -44,11 +44,22 @@ class Practice:
     def named(self, words: Sequence[str]) -> list[str]:
         """The tasks that the words name, with or without their class. No word names them all."""
         names = [task.name for task in self.tasks]
-        known = [*names, *(part for name in names for part in name.split("."))]
+        names_of = {
+            f"{each.name}.{method}": {
+                f"{each.name}.{method}",
+                each.name,
+                method,
+                path,
+                each.functions[method],
+            }
+            for each in self.classes
+            for method, path in each.paths.items()
+        }
+        known = sorted(set().union(*names_of.values()))
         for word in words:
             if word not in known:
                 raise InputError(f"No method is called {word!r}. {suggest(str(word), known)}")
-        return [name for name in names if not words or {name, *name.split(".")} & set(words)]
+        return [name for name in names if not words or names_of[name] & set(words)]
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,18 @@ import marshal
 import os
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from functools import cache, partial
 from itertools import islice, starmap
 from typing import Any, NoReturn
 
 from grader.core.load.loader import Loader
-from grader.core.load.survey import definitions, survey
+from grader.core.load.survey import definitions, member, survey
 from grader.core.locate.editor import Editor
 from grader.core.locate.tracing import watched
 from grader.core.worker import setup
+from grader.core.worker.adapting import adapter_class, lend_code, recording
 from grader.core.worker.borrowing import lend
 from grader.core.worker.plain import TABLES, NotDataError, encode
 from grader.core.worker.printing import Screen
@@ -33,54 +34,88 @@ class _Worker:
         self._job = job
         self._channel = channel
         self._loader = Loader(job, channel)
+        self._wanted: Any = job["wanted"]
+        self._holders: dict[str, Any] = {}
+        self._adapters: dict[str, Any] = {}
         self._editor: Editor | None = None
 
     def run(self) -> None:
         """The calls come only after loading, so no note on the top level can tell of them."""
         self._channel.send("started", None)
         setup.seed()
-        entries = self._job["entries"]
-        classes = {name: self._loader.load_class(entries[name], name) for name in self._job["load"]}
-        lent, calls = self._channel.ask("loaded", self._survey(classes))
+        classes = self._holders = {name: self._load(name) for name in self._job["load"]}
+        (lent, lent_code), calls = self._channel.ask("loaded", self._survey())
         lend(classes, lent, self._channel)
+        for name, paths, sources in lent_code:
+            solution = Loader(self._job | {"sources": sources, "entries": {}}, self._channel)
+            right = solution.modules.load(f"<solution>/{self._wanted[name]['file']}")
+            for path in paths if classes.get(name) else ():
+                lend_code(classes[name], right, path)
+            self._channel.send("at", "")
         clock = time.process_time()
         for packed in calls:
             self._loader.doubt = ""
-            line = _encoded(self._edited(classes, *packed))
+            line = _encoded(self._edited(*packed))
             # The grader's watch is coarse. It is there for calls that never get this far.
             began, clock = clock, time.process_time()
             if clock - began > NOTABLE_SECONDS:
                 self._channel.send("spent", clock - began)
             self._channel.write(line)
 
-    def _survey(self, classes: dict[str, type | None]) -> dict[str, Any]:
-        graded = self._job["graded"]
+    def _load(self, name: str) -> Any:
+        """The class or, where students write something else, their module."""
+        path, wanted = self._job["entries"][name], self._wanted.get(name)
+        if wanted is None or wanted["is_plain"]:
+            return self._loader.load_class(path, name)
+        return self._loader.load_module(path, wanted["paths"].values())
+
+    def _behind(self, name: str, method: str) -> Any:
+        """The student's function for a method, or None."""
+        wanted = self._wanted.get(name)
+        is_plain = wanted is None or wanted["is_plain"]
+        return member(self._holders.get(name), method if is_plain else wanted["paths"][method])
+
+    def _class(self, name: str) -> Any:
+        wanted = self._wanted.get(name)
+        if wanted and wanted["adapter"] and name not in self._adapters:
+            self._adapters[name] = adapter_class(self._loader, self._holders[name], wanted)
+        return self._adapters.get(name) or self._holders[name]
+
+    def _survey(self) -> dict[str, Any]:
+        found = (name for name, holder in self._holders.items() if holder and name in self._wanted)
         return {
-            "classes": {name: survey(k, graded.get(name, ())) for name, k in classes.items() if k},
+            "classes": {
+                name: survey(
+                    {each: self._behind(name, each) for each in self._wanted[name]["paths"]}
+                )
+                for name in found
+            },
             "definitions": list(islice(definitions(self._loader.modules.loaded), MOST_DEFINITIONS)),
             "rebound": bool(self._loader.rebound),
         }
 
-    def _edited(self, classes: dict[str, Any], task: str, *packed: Any) -> dict[str, Any]:
+    def _edited(self, task: str, *packed: Any) -> dict[str, Any]:
         *call, keeps_prints, editing = packed
-        attempt = partial(self._attempt, classes, task, call)
+        attempt = partial(self._attempt, task, call)
+        is_shown = keeps_prints or (editing and editing[2] == "floats")
+        if is_shown and self._wanted.get(task.partition(".")[0], {}).get("adapter"):
+            attempt = partial(_within, recording(partial(self._channel.send, "made")), attempt)
         if keeps_prints:
-            with Screen(partial(self._channel.send, "printed")):
-                return attempt()
+            return _within(Screen(partial(self._channel.send, "printed")), attempt)
         if editing is None:
             return attempt()
-        self._editor = self._editor or Editor(self._loader, classes)
+        self._editor = self._editor or Editor(self._loader, self._holders)
         return watched(self._editor, task, attempt, *editing)
 
-    def _attempt(self, classes: dict[str, Any], task: str, call: Sequence[Any]) -> dict[str, Any]:
+    def _attempt(self, task: str, call: Sequence[Any]) -> dict[str, Any]:
         class_name, _, method_name = task.partition(".")
-        kind = classes.get(class_name)
-        if kind is None or not hasattr(kind, method_name):
+        kind = self._holders.get(class_name)
+        if self._behind(class_name, method_name) is None:
             what = f"class {class_name}" if kind is None else task
             doubt = self._loader.why_lost(class_name) * (kind is None)
             return {"accident": "ABSENT", "message": f"no {what}", "doubt": doubt}
         try:
-            return _call(kind, method_name, *call)
+            return _call(self._class(class_name), method_name, *call)
         except MemoryError:
             raise
         except NotImplementedError:
@@ -88,6 +123,11 @@ class _Worker:
         except BaseException as error:
             doubt = self._loader.doubt_in(error)
             return {"accident": "ERROR", "doubt": doubt, **self._loader.describe(error)}
+
+
+def _within(context: Any, attempt: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    with context:
+        return attempt()
 
 
 def _encoded(outcome: dict[str, Any]) -> str:

@@ -76,7 +76,7 @@ def test_the_working_arrives_at_the_right_answer_and_the_code_runs(examiner_of, 
     examiner, scripts = examiner_of(name), []
     for task in examiner.tasks:
         for case in examiner.bank.probes(task.name, 3):
-            module = examiner.assignment.class_files[case.call.class_name].removesuffix(".py")
+            module = examiner.bank.wanted[case.call.class_name].file.removesuffix(".py")
             scripts.append(runnable(case.call, module, gives_model=False))
             lines = METHODS[task.name].worked(judge(case, Outcome()))
             if lines and isinstance(case.expected.value, float):
