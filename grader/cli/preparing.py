@@ -85,8 +85,19 @@ def handout_command(assignment: str, out: Path | None, solution: bool, isolate: 
     metavar="LIST",
     help="Ask only these: more_likely,log_odds,viterbi,log_joint.",
 )
+@click.option(
+    "--models",
+    multiple=True,
+    metavar="NAMES",
+    help="Of a code assignment: two chains, an HMM, or both.",
+)
 def sequences_command(
-    assignment: str, out: Path, roster: Path | None, questions: tuple[str, ...], **choices: Any
+    assignment: str,
+    out: Path,
+    roster: Path | None,
+    questions: tuple[str, ...],
+    models: tuple[str, ...],
+    **choices: Any,
 ) -> None:
     """Make a set of sequences for each student on a roster, or one for the whole class.
 
@@ -96,7 +107,11 @@ def sequences_command(
     from grader.sheets.make import made_summary, make_sets
     from grader.sheets.set_plan import Options
 
-    chosen = Options(questions=tuple(re.findall(r"[^\s,]+", " ".join(questions))), **choices)
+    chosen = Options(
+        questions=tuple(re.findall(r"[^\s,]+", " ".join(questions))),
+        models=tuple(name.strip() for name in ",".join(models).split(",") if name.strip()),
+        **choices,
+    )
     with options.progress_bar("Drawing") as progress:
         made = make_sets(assignment, out, roster=roster, options=chosen, progress=progress)
     click.echo(made_summary(made, out))

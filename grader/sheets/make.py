@@ -102,7 +102,7 @@ def _keys_so_far(
         held = "a set for each student" if one_set else "one set for the whole class"
         cure = "Give --roster" if one_set else "Leave out --roster"
         raise InputError(f"{path} holds {held}. {cure}, or choose another --out.")
-    if options != Options() and plan(assignment, options, notes) != keys.parts:
+    if options != Options() and plan(assignment, options, notes, keys.parts) != keys.parts:
         raise InputError(
             f"The sets in {path} were made with other options, and all must be equally hard. "
             "Leave the options out to add sets like them, or choose another --out."

@@ -1,9 +1,10 @@
 """What each set will hold, from an assignment and the command's options."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import combinations, cycle, islice
+from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,6 +16,7 @@ from grader.assignment.schema import MAX_SET_COUNT, MAX_SET_LENGTH, SetSettings,
 from grader.core.errors import InputError, suggest
 from grader.sheets.answer_keys import BUILT_IN
 from grader.sheets.questions import QUESTIONS, ChoiceQuestion, Part, PathQuestion, questions_of
+from grader.sheets.set_models import CodeModels, comparable, fits
 from grader.topics.model import Model
 
 MAX_SET_SYMBOLS = 1_000_000
@@ -33,14 +35,21 @@ class Options:
     length: int | None = None
     questions: Sequence[str] = ()
     records: Path | None = None
+    models: Sequence[str] = ()
 
 
-def plan(assignment: Assignment, options: Options, notes: list[str]) -> list[Part]:
+def plan(
+    assignment: Assignment, options: Options, notes: list[str], earlier: Sequence[Part] = ()
+) -> list[Part]:
+    """`earlier` are the parts of sets that were made before, whose models stay."""
     if (options.count or 0) > MAX_SET_COUNT or (options.length or 0) > MAX_SET_LENGTH:
         raise InputError(
             f"--count may be {MAX_SET_COUNT:,} at most, and --length {MAX_SET_LENGTH:,}."
         )
-    defaults = _default_parts(assignment)
+    if options.models and assignment.settings.sheet:
+        raise assignment.error("sheet", "this names the models. Change it, and leave out --models.")
+    models = CodeModels(assignment, options.models)
+    defaults = _default_parts(assignment, partial(_code_models, models, options, earlier))
     known = [each for part in defaults for each in part.questions]
     for question in options.questions:
         if question not in known:
@@ -51,6 +60,7 @@ def plan(assignment: Assignment, options: Options, notes: list[str]) -> list[Par
     if options.records:
         parts = _with_records(parts, options.records, options, notes)
     _check_sizes(parts, notes)
+    notes += [] if earlier else models.notes(parts)
     return parts
 
 
@@ -59,14 +69,16 @@ def marker_of(assignment: Assignment) -> Assignment:
     return assignment if assignment.settings.sheet else load_assignment(BUILT_IN)
 
 
-def _default_parts(assignment: Assignment) -> list[Part]:
+def _default_parts(
+    assignment: Assignment, code_models: Callable[[Assignment, SheetSettings], list[_Source]]
+) -> list[Part]:
     marker = marker_of(assignment)
     for task in marker.points:
         if task not in QUESTIONS:
             raise marker.error(f"tasks.{task}", f"not a question. {suggest(task, QUESTIONS)}")
     sheet = marker.settings.sheet
     assert sheet
-    sources = (_named_models if marker is assignment else _code_models)(assignment, sheet)
+    sources = (_named_models if marker is assignment else code_models)(assignment, sheet)
     parts: list[Part] = []
     for settings, models in sources:
         fitting = [q.name for q in QUESTIONS.values() if q.is_of_hmm == (len(models) == 1)]
@@ -84,7 +96,7 @@ def _named_models(assignment: Assignment, sheet: SheetSettings) -> list[_Source]
             model = load_model(name, assignment.folder)
         except InputError as error:
             raise assignment.error(key, str(error)) from error
-        if not _fits(model, is_hmm=is_hmm):
+        if not fits(model, is_hmm=is_hmm):
             kind = "an HMM" if is_hmm else "a chain"
             raise assignment.error(key, f"name {kind} whose symbols are single characters.")
         return model
@@ -95,7 +107,7 @@ def _named_models(assignment: Assignment, sheet: SheetSettings) -> list[_Source]
             load("sheet.chains.model", chains.model, is_hmm=False),
             load("sheet.chains.against", chains.against, is_hmm=False),
         ]
-        if not _comparable(*pair):
+        if not comparable(*pair):
             problem = "name two chains that have the same symbols and different names."
             raise assignment.error("sheet.chains", problem)
         sources.append((chains, pair))
@@ -108,36 +120,25 @@ def _named_models(assignment: Assignment, sheet: SheetSettings) -> list[_Source]
     return sources
 
 
-def _code_models(assignment: Assignment, sheet: SheetSettings) -> list[_Source]:
-    """The first fitting models that a code assignment shows its students."""
-    public = (group for group in assignment.settings.groups.values() if not group.hidden)
-    names = dict.fromkeys(name for group in public for name in group.models)
-    models = [assignment.models[name] for name in names]
-    classes = {task.partition(".")[0] for task in assignment.points}
-    chains = [model for model in models if _fits(model, is_hmm=False)]
-    pairs = [[a, b] for a, b in combinations(chains, 2) if _comparable(a, b)]
-    hmms = [[model] for model in models if _fits(model, is_hmm=True)]
+def _code_models(
+    models: CodeModels,
+    options: Options,
+    earlier: Sequence[Part],
+    assignment: Assignment,
+    sheet: SheetSettings,
+) -> list[_Source]:
+    asked = {q.is_of_hmm for q in QUESTIONS.values() if q.name in (options.questions or QUESTIONS)}
     sources: list[_Source] = []
-    if sheet.chains and pairs and "MarkovChain" in classes:
-        sources.append((sheet.chains, pairs[0]))
-    if sheet.hmm and hmms and "HMM" in classes:
-        sources.append((sheet.hmm, hmms[0]))
+    for settings, is_hmm in [(sheet.chains, False), (sheet.hmm, True)]:
+        chosen = models.choose(earlier, is_hmm=is_hmm, is_asked=is_hmm in asked)
+        if settings and chosen:
+            sources.append((settings, chosen))
     if not sources:
         raise InputError(
             f"{assignment.name} has neither two chains to compare nor an HMM to decode, with "
             f"symbols that FASTA can hold. Make sets for {BUILT_IN}, or for a copy of it."
         )
     return sources
-
-
-def _fits(model: Model, *, is_hmm: bool) -> bool:
-    in_fasta = all(len(x) == 1 and x not in " >" for x in model.build().alphabet)
-    return in_fasta and (model.emissions is not None) == is_hmm
-
-
-def _comparable(one: Model, other: Model) -> bool:
-    same_symbols = set(one.build().alphabet) == set(other.build().alphabet)
-    return same_symbols and one.name.casefold() != other.name.casefold()
 
 
 def _kind_of_sequence(model: Model) -> str:
