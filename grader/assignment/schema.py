@@ -130,3 +130,5 @@ class AssignmentFile(Section):
     late: LatePolicy | None = None
     sheet: SheetSettings | None = None
     slip_credit: Annotated[float, Meta(ge=0, le=1)] = DEFAULT_SHARE
+    # Unset, it is left out of the hash that stored results carry.
+    libraries: list[str] | msgspec.UnsetType = msgspec.UNSET

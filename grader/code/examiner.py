@@ -11,11 +11,11 @@ from grader.assignment.assignment import Assignment
 from grader.assignment.bank import CaseBank
 from grader.code.catalogue import CaseCatalogue
 from grader.code.lending import Lender
+from grader.code.libraries import limits_of
 from grader.core.case import Call, Task
 from grader.core.errors import InputError
 from grader.core.evaluate import Evaluation, evaluate
 from grader.core.report.marks import TaskResult
-from grader.core.run.limits import Limits
 from grader.core.run.program import Program, WantedClass
 from grader.core.run.sources import read_sources
 from grader.core.score.code import Code
@@ -32,8 +32,7 @@ class Examiner:
     def __init__(self, assignment: Assignment, runner: Runner) -> None:
         self.assignment = assignment
         self.runner = runner
-        limits = assignment.settings.limits
-        self.limits = Limits(limits.cpu_seconds, limits.memory_mb)
+        self.limits = limits_of(assignment, runner)
         self.bank = CaseBank(assignment, self._solve_own)
         self.tasks = self.bank.graded()
         self.catalogue = CaseCatalogue(self.bank, self.tasks)
@@ -90,7 +89,7 @@ class Examiner:
         return Program(sources, entries)
 
     def _solve_own(self, calls: Sequence[Call]) -> list[Any]:
-        limits = Limits(self.limits.cpu_seconds * SOLUTION_SLACK, self.limits.memory_mb)
+        limits = replace(self.limits, cpu_seconds=self.limits.cpu_seconds * SOLUTION_SLACK)
         session = self.runner.session(self.solution_program(self.assignment.solution), limits)
         outcomes = session.run([calls])
         for call in calls:

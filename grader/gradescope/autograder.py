@@ -144,7 +144,9 @@ def _grade(
         print(f"markov-grader {version('markov-grader')}, isolation: {runner.method}", flush=True)
         examiner = Examiner(assignment, runner)
         limits = examiner.limits
-        examiner.limits = _ContainedLimits(limits.cpu_seconds, limits.memory_mb, options.memory_mb)
+        examiner.limits = _ContainedLimits(
+            limits.cpu_seconds, limits.memory_mb, limits.libraries, options.memory_mb
+        )
         final = result(examiner)
         if options.show_hidden == "visible":
             return final, final

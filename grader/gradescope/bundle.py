@@ -2,7 +2,7 @@
 
 import stat
 import zipfile
-from importlib.metadata import distribution
+from importlib.metadata import distribution, version
 from pathlib import Path
 
 import msgspec
@@ -31,7 +31,7 @@ def build_autograder(name_or_folder: str | Path, out: Path, options: Options) ->
         # Read as text, since a checkout on Windows may have given them CRLF.
         **{name: (scripts / name).read_text("utf-8").encode() for name in SCRIPTS},
         FILE_NAME: msgspec.json.encode(options),
-        **_metadata(),
+        **_metadata(assignment),
         **_under("product", _packages()),
         **_under(f"assignment/{assignment.name}", assignment_files(assignment)),
     }
@@ -92,10 +92,13 @@ def _packages() -> dict[str, bytes]:
     }
 
 
-def _metadata() -> dict[str, bytes]:
+def _metadata(assignment: Assignment) -> dict[str, bytes]:
     """What an installer would have left: the product's version, licence and requirements."""
     product = distribution("markov-grader")
     needed = [each for each in product.requires or [] if "extra ==" not in each]
+    # The versions that the assignment was tried with, less a build's label such as "+cpu".
+    for name in assignment.settings.libraries or []:
+        needed.append(f"{name}=={version(name).partition('+')[0]}")
     records = {
         name: text.encode()
         for name in ("METADATA", "licenses/LICENSE")

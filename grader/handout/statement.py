@@ -15,6 +15,7 @@ from grader.files.encoding import decode
 from grader.handout.images import drawn_models
 
 _INCLUDE = re.compile(r"""^[ \t]*\{%\s*include\s+["'](.+)["']\s*%\}[ \t]*$""", re.MULTILINE)
+_USUAL = ("numpy", "scipy", "biopython")
 _SKELETON = Path(__file__).with_name("skeleton")
 
 
@@ -42,6 +43,9 @@ def readme(
             unchecked=unchecked,
             slip_credit=assignment.settings.slip_credit,
             limits=assignment.settings.limits,
+            libraries=[
+                name for name in assignment.settings.libraries or [] if name.lower() not in _USUAL
+            ],
             files=[f"`{file}`" for file in dict.fromkeys(assignment.class_files.values())],
             first_method=tasks[0].name.partition(".")[2],
             fasta=fasta,

@@ -61,14 +61,12 @@ class Runner:
         self._cleanup = ExitStack()
         self._lock = threading.Lock()
         self._closed = False
-        self._idle: dict[frozenset[str], list[ForkServer]] = defaultdict(list)
-        self._settings: dict[str, Any] = {"method": method}
-        if method == "landlock":
-            self._settings["readable"] = interpreter.readable()
-            self._settings["libraries"] = interpreter.libraries()
+        self._idle: dict[tuple[frozenset[str], ...], list[ForkServer]] = defaultdict(list)
+        self._jails: dict[frozenset[str], str] = {}
 
     def session(self, program: Program, limits: Limits) -> Session:
-        launch = partial(self._launch, interpreter.packages_named_in(program))
+        packages = interpreter.packages_named_in(program, limits)
+        launch = partial(self._launch, packages, limits.distributions)
         return Session(program, limits, launch, self._meter)
 
     def close(self) -> None:
@@ -76,35 +74,45 @@ class Runner:
             self._closed = True
         self._cleanup.close()
 
-    def _launch(self, packages: frozenset[str]) -> Process:
+    def _launch(self, packages: frozenset[str], distributions: frozenset[str]) -> Process:
         try:
             if self.method in _FORKING:
-                return self._server(packages).launch()
-            command = interpreter.command("grader.core.worker.single", packages)
+                return self._server(packages, distributions).launch()
+            command = interpreter.command("grader.core.worker.single", packages, distributions)
             if self.method != NO_ISOLATION:
                 from grader.sandbox.seatbelt import sandboxed
 
-                command = sandboxed(command)
+                command = sandboxed(command, distributions)
             return SpawnedProcess(command)
         except OSError as error:
             raise GraderError(f"Could not start a process: {error}") from error
 
-    def _server(self, packages: frozenset[str]) -> ForkServer:
-        """Servers differ by what they have loaded, which depends on the submission alone."""
+    def _server(self, packages: frozenset[str], distributions: frozenset[str]) -> ForkServer:
+        """Servers differ by what the assignment allows and the submission has them load."""
         with self._lock:
             self._require_open()
-            if self._idle[packages]:
-                return self._idle[packages].pop()
-            if self.method == "chroot" and "jail" not in self._settings:
-                from grader.sandbox.jail import build_jail
-
-                jail = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory()), "root")
-                build_jail(jail, interpreter.readable())
-                self._settings["jail"] = str(jail)
-            command = interpreter.command("grader.sandbox.server", packages, **self._settings)
-            server = ForkServer(command, self._idle[packages])
+            idle = self._idle[packages, distributions]
+            if idle:
+                return idle.pop()
+            settings = self._confinement(distributions)
+            command = interpreter.command(
+                "grader.sandbox.server", packages, distributions, method=self.method, **settings
+            )
+            server = ForkServer(command, idle)
             self._cleanup.callback(server.close)
             return server
+
+    def _confinement(self, distributions: frozenset[str]) -> dict[str, Any]:
+        readable = interpreter.readable(distributions)
+        if self.method == "landlock":
+            return {"readable": readable, "libraries": interpreter.libraries(distributions)}
+        if distributions not in self._jails:
+            from grader.sandbox.jail import build_jail
+
+            jail = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory()), "root")
+            build_jail(jail, readable)
+            self._jails[distributions] = str(jail)
+        return {"jail": self._jails[distributions]}
 
     def _require_open(self) -> None:
         if self._closed:

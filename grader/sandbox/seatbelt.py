@@ -12,18 +12,19 @@ _SYSTEM = ["/usr/lib", "/System/Library", "/System/Volumes/Preboot", "/private/v
 _DEVICES = ["/dev/null", "/dev/urandom", "/dev/random"]
 
 
-def sandboxed(command: Sequence[str]) -> list[str]:
-    return ["sandbox-exec", "-p", profile(command[0]), *command]
+def sandboxed(command: Sequence[str], distributions: frozenset[str]) -> list[str]:
+    return ["sandbox-exec", "-p", profile(command[0], distributions), *command]
 
 
-def profile(python: str) -> str:
+def profile(python: str, distributions: frozenset[str] = frozenset()) -> str:
     prefix = Path(sys.base_prefix)
     core = interpreter.GRADER / "core"
     # A framework build hands over to the executable in its Resources folder.
     programs = [Path(python), prefix / "Python", prefix / "Resources"]
     packages = [core, interpreter.GRADER]
     ours = [core / "load", core / "worker", *(folder / "__init__.py" for folder in packages)]
-    readable: list[str | Path] = [*interpreter.readable(), *programs, *ours, *_SYSTEM, *_DEVICES]
+    libraries = interpreter.readable(distributions)
+    readable: list[str | Path] = [*libraries, *programs, *ours, *_SYSTEM, *_DEVICES]
     listable = [Path("/"), Path(os.__file__).parent, *packages, interpreter.GRADER.parent]
     return "\n".join(
         [

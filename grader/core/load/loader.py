@@ -100,6 +100,8 @@ class Loader:
         """Why an exception may be our doing, or ""."""
         message = _message(error)
         if isinstance(error, ModuleNotFoundError):
+            if error.name in self._job["libraries"]:
+                return f"an allowed library is not installed ({message})"
             return not_allowed(error.name or message)
         if needs_newer_library(error):
             return f"{NEWER_PYTHON} ({message})"
@@ -255,7 +257,7 @@ class Loader:
             while frame.f_back and frame.f_builtins is not self.builtins:
                 frame = frame.f_back
             place = frame.f_code.co_filename, frame.f_lineno
-            if library in _NO_STAND_IN or self._is_guarded(*place):
+            if library in (*_NO_STAND_IN, *self._job["libraries"]) or self._is_guarded(*place):
                 raise ModuleNotFoundError(f"No module named {library!r}", name=library)
             self._note(*place, not_allowed(library))
         return StandIn(library, self._use)

@@ -13,6 +13,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from grader.core.run.distributions import with_dependencies
+from grader.core.run.limits import Limits
 from grader.core.run.program import Program, text_of
 
 # The permitted packages, each with the modules that are loaded before the clock starts.
@@ -26,16 +28,35 @@ GRADER = Path(__file__).parents[2]
 _NOT_LIBRARY = ("site-packages", "dist-packages", "test", "idlelib", "ensurepip", "config-")
 
 
-def packages_named_in(program: Program) -> frozenset[str]:
+def packages_named_in(program: Program, limits: Limits) -> frozenset[str]:
+    """The allowed packages that the code mentions, and those of PACKAGES that they require."""
     texts = [text_of(source).replace("%pylab", "numpy") for source in program.sources.values()]
+    allowed = [*PACKAGES, *limits.libraries]
     # "Biology" in a comment must not load Biopython.
-    mentions = ((package, text) for text in texts for package in PACKAGES if package in text)
-    return frozenset(package for package, text in mentions if re.search(rf"{package}\b", text))
+    mentions = ((package, text) for text in texts for package in allowed if package in text)
+    named = frozenset(package for package, text in mentions if re.search(rf"{package}\b", text))
+    required = _modules(frozenset(limits.libraries[n] for n in named if n in limits.libraries))
+    return named.union(required.keys() & PACKAGES)
+
+
+def _modules(distributions: frozenset[str]) -> dict[str, str]:
+    installed = with_dependencies(distributions).values()
+    return {name: path for each in installed for name, path in each.modules.items()}
+
+
+def forget_libraries() -> None:
+    """Look for them afresh, as one may have been installed since."""
+    _usual_libraries.cache_clear()
+    with_dependencies.cache_clear()
+
+
+def libraries(distributions: frozenset[str] = frozenset()) -> dict[str, str]:
+    """The file or folder of each top-level module that student code may import."""
+    return _modules(distributions) | _usual_libraries()
 
 
 @cache
-def libraries() -> dict[str, str]:
-    """The file or folder of each top-level module that student code may import."""
+def _usual_libraries() -> dict[str, str]:
     found = {
         path.name.removesuffix(".py"): str(path)
         for path in Path(sysconfig.get_path("stdlib")).iterdir()
@@ -51,27 +72,39 @@ def libraries() -> dict[str, str]:
 
 
 @cache
-def readable() -> list[str]:
+def readable(distributions: frozenset[str] = frozenset()) -> list[str]:
     """Every file and folder that importing those modules reads."""
-    paths = [Path(location) for location in libraries().values()]
+    paths = [Path(location) for location in libraries(distributions).values()]
     paths += [path.with_suffix(".libs") for path in paths if path.name in PACKAGES]
     paths.append(Path(sysconfig.get_path("stdlib"), "__pycache__"))
     paths += [Path(entry) for entry in sys.path if entry.endswith("lib-dynload")]
-    paths = [path for path in paths if path.exists()]
+    for each in with_dependencies(distributions).values():
+        paths += map(Path, [*each.records, *each.binaries])
     # An installer may fill a package's folder with links into its cache.
-    linked = [path / "__init__.py" for path in paths if path.name in PACKAGES]
-    targets = [path.resolve().parent for path in linked if path.is_symlink()]
-    paths += [*targets, *(path.with_suffix(".libs") for path in targets)]
-    return [str(path) for path in paths if path.exists()]
+    paths += [
+        link.resolve().parent
+        for folder in filter(Path.is_dir, paths)
+        for link in folder.iterdir()
+        if link.is_symlink() and link.resolve().parent.name == folder.name
+    ]
+    return [str(path) for path in dict.fromkeys(paths) if path.exists()]
 
 
-def command(module: str, packages: Collection[str], **settings: Any) -> list[str]:
+def command(
+    module: str,
+    packages: Collection[str],
+    distributions: frozenset[str] = frozenset(),
+    **settings: Any,
+) -> list[str]:
     """The command that runs `main(settings)` of one of our modules in a clean interpreter."""
     own = [str(GRADER.parent), *filter(None, map(_folder_of, ["landlock", "pyseccomp"]))]
+    found, installed = libraries(distributions), with_dependencies(distributions)
+    offered = [*PACKAGES, *_modules(distributions)]
     settings |= {
         "grader_path": own,
-        "libraries": {name: libraries()[name] for name in PACKAGES if name in libraries()},
-        "preload": [name for package in sorted(packages) for name in PACKAGES[package]],
+        "libraries": {name: found[name] for name in offered if name in found},
+        "records": {name: each.records for name, each in installed.items()},
+        "preload": [name for each in sorted(packages) for name in PACKAGES.get(each, [each])],
     } | settings
     program = (
         "import sys; sys.path[:] = filter(None, sys.path); import json;"

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from grader.core.case import Accident, Call
 from grader.core.errors import GraderError
@@ -27,6 +27,12 @@ _TRACE_BYTES = 3_000_000
 class Limits:
     cpu_seconds: float = 1.0
     memory_mb: int = 512
+    # The modules that the assignment allows beyond the usual, each with the name that pip installs.
+    libraries: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+    @property
+    def distributions(self) -> frozenset[str]:
+        return frozenset(self.libraries.values())
 
     def seconds(self, call: Call) -> float:
         return self.cpu_seconds * (1 + call.work / WORK_PER_LIMIT)

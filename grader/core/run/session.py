@@ -158,6 +158,7 @@ class Session:
             "entries": dict(program.entries),
             "load": [name for name in program.entries if name in self._classes],
             "graded": {each.name: each.methods for each in program.wanted},
+            "libraries": list(self._limits.libraries),
             "keep_rebound": program.keep_rebound,
             "skip": self._skip + skip,
             "memory": memory,

@@ -35,8 +35,10 @@ def check(
     """Check the named tasks, and those that they build on."""
 
     def open_session(program: Program) -> Session:
-        packages = interpreter.packages_named_in(program)
-        command = interpreter.command(f"{__package__}.guard", packages)
+        packages = interpreter.packages_named_in(program, practice.limits)
+        command = interpreter.command(
+            f"{__package__}.guard", packages, practice.limits.distributions
+        )
         return Session(program, practice.limits, partial(SpawnedProcess, command), _clock)
 
     work = Code(files, practice.classes, practice.limits, open_session)

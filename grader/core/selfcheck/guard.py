@@ -29,6 +29,7 @@ _DEEDS = {event: deed for deed, events in _EVENTS.items() for event in events.sp
 def main(settings: dict[str, Any]) -> None:
     sys.dont_write_bytecode = True
     folders = [sysconfig.get_path("stdlib"), *settings["libraries"].values()]
+    folders += [folder for each in settings["records"].values() for folder in each]
     libraries = tuple(os.path.normcase(folder) + os.sep for folder in folders)
     single.main(settings, lambda: sys.addaudithook(partial(_refuse, libraries)))
 
@@ -46,7 +47,9 @@ def _opening(libraries: tuple[str, ...], file: Any, mode: Any, flags: int) -> st
         return None
     if flags & _WRITING:
         return f"write a file: {name}"
-    return None if os.path.normcase(name).startswith(libraries) else f"read a file: {name}"
+    return (
+        None if (os.path.normcase(name) + os.sep).startswith(libraries) else f"read a file: {name}"
+    )
 
 
 def _by_an_import(frame: FrameType | None) -> bool:

@@ -60,13 +60,14 @@ def check(folder: Path, *words: str) -> None:
         work = read_work(folder, practice).items()
         helpers = {n: text for n, text in work if n.endswith(".py") and n not in templates}
         files = {**helpers, NOTEBOOK: kernel.as_notebook(_history())}
-        interpreter.libraries.cache_clear()  # a cell may have installed one since
+        interpreter.forget_libraries()
         evaluation = checking.check(folder, practice, names, files, _NO_CLASS)
         tasks = [each for each in evaluation.tasks if each.name in names]
+        libraries = practice.limits.libraries
         for task in tasks:
             _show_task(shown, task)
         for doubt in () if any(map(_is_absent, evaluation.tasks)) else evaluation.doubts:
-            shown.say(f"{scores.HELD}: {scores.with_cures(doubt)}", "notice")
+            shown.say(f"{scores.HELD}: {scores.with_cures(doubt, libraries)}", "notice")
 
 
 _NO_CLASS = "Run the cells above first, from the top: no class is defined yet."

@@ -51,7 +51,9 @@ class SelfCheck:
         if scores.is_to_do(task):
             pytest.skip(TO_DO)
         if task.findings:
-            pytest.fail(scores.with_cures(task_text(task)), pytrace=False)
+            pytest.fail(
+                scores.with_cures(task_text(task), self._practice.limits.libraries), pytrace=False
+            )
 
     def _run(self) -> Evaluation:
         try:
@@ -79,7 +81,9 @@ class SelfCheck:
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._check:
-            for title, text in scores.sections(self._check, self._results(self._check)):
+            for title, text in scores.sections(
+                self._check, self._results(self._check), self._practice.limits.libraries
+            ):
                 terminalreporter.section(title)
                 terminalreporter.write_line(text)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from grader.core.case import Accident
 from grader.core.evaluate import Evaluation
@@ -21,9 +21,11 @@ def is_to_do(task: TaskResult) -> bool:
     return reasons == {Accident.NOT_WRITTEN.value} and not (task.waits_for or task.lines)
 
 
-def sections(check: Evaluation, tasks: Sequence[TaskResult]) -> Iterator[tuple[str, str]]:
+def sections(
+    check: Evaluation, tasks: Sequence[TaskResult], libraries: Mapping[str, str]
+) -> Iterator[tuple[str, str]]:
     for title, text in [
-        ("Lines that the grader will skip", with_cures(_listed(check.notes))),
+        ("Lines that the grader will skip", with_cures(_listed(check.notes), libraries)),
         (HELD, _listed(check.doubts)),
         ("Practice score", table(tasks, bool(check.doubts))),
     ]:
@@ -31,10 +33,11 @@ def sections(check: Evaluation, tasks: Sequence[TaskResult]) -> Iterator[tuple[s
             yield title, text
 
 
-def with_cures(text: str) -> str:
+def with_cures(text: str, libraries: Mapping[str, str]) -> str:
     """With the command that installs each allowed library that was missing."""
-    missing = set(re.findall(r"No\s+module\s+named\s+'(\w+)'", text)) & PACKAGES.keys()
-    packages = " ".join(sorted(missing)).replace("Bio", "biopython")
+    names = {name: name for name in PACKAGES} | {"Bio": "biopython", **libraries}
+    missing = set(re.findall(r"No\s+module\s+named\s+'(\w+)'", text)) & names.keys()
+    packages = " ".join(sorted({names[module] for module in missing}))
     cure = f"The grader has {packages}. Here, run: python -m pip install {packages}"
     return blocks([text, cure * bool(missing)])
 

@@ -36,8 +36,14 @@ def main(folder: Path, words: Sequence[str]) -> None:
         write_file(folder / REPORT, page.encode())
     except (GraderError, InputError, OSError) as error:
         sys.exit(printable(f"Nothing could be checked. {error}"))
+    libraries = practice.limits.libraries
     failed = [task for task in tasks if task.findings and not scores.is_to_do(task)]
-    details = [f"{task_heading(task)}\n{scores.with_cures(task_text(task))}" for task in failed]
-    ends = [f"{heading(title, '=')}\n{text}" for title, text in scores.sections(evaluation, tasks)]
+    details = [
+        f"{task_heading(task)}\n{scores.with_cures(task_text(task), libraries)}" for task in failed
+    ]
+    ends = [
+        f"{heading(title, '=')}\n{text}"
+        for title, text in scores.sections(evaluation, tasks, libraries)
+    ]
     print(blocks([*details, *ends, f"The same as a page: {folder / REPORT}"]))
     sys.exit(bool(evaluation.doubts or any(task.findings for task in tasks)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import os
 import random
+import re
 import sys
 import warnings
 from contextlib import suppress
@@ -25,7 +26,8 @@ COMMON_MODULES = ("collections", "copy", "dataclasses", "functools", "itertools"
 class _LibraryFinder:
     """Finds the permitted libraries without a look at what is installed beside them."""
 
-    def __init__(self, locations: dict[str, str]) -> None:
+    def __init__(self, locations: dict[str, str], records: dict[str, list[str]]) -> None:
+        self._records = records
         self._locations = locations
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
@@ -36,13 +38,20 @@ class _LibraryFinder:
             location = os.path.join(location, "__init__.py")
         return spec_from_file_location(name, location)
 
+    def find_distributions(self, context: Any) -> list[Any]:
+        """For `importlib.metadata`, which some libraries ask for their own version."""
+        from importlib.metadata import Distribution
+
+        name = re.sub(r"[-_.]+", "-", context.name or "").lower()
+        return [Distribution.at(folder) for folder in self._records.get(name, [])]
+
 
 def offer_libraries(settings: dict[str, Any]) -> None:
     """Leave only the permitted libraries importable, and load the slow ones ahead of the clock."""
     sys.path[:] = [entry for entry in sys.path if entry not in settings["grader_path"]]
     sys.path_importer_cache.clear()
     os.environ.pop("LD_LIBRARY_PATH", None)  # only the interpreter's start needed it
-    sys.meta_path.append(_LibraryFinder(settings["libraries"]))
+    sys.meta_path.append(_LibraryFinder(settings["libraries"], settings["records"]))
     for name in [*COMMON_MODULES, *settings["preload"]]:
         with suppress(ImportError):
             import_module(name)

@@ -151,7 +151,7 @@ def test_the_canary_finds_every_breach_where_there_is_no_isolation():
 
 
 def test_a_sandbox_that_does_not_hold_is_refused(monkeypatch):
-    monkeypatch.setattr(seatbelt, "sandboxed", list)
+    monkeypatch.setattr(seatbelt, "sandboxed", lambda command, distributions: command)
     with pytest.raises(InputError, match=r"(?s)could read a file.*WSL2.*--no-isolation"):
         open_runner(methods=["sandbox-exec"]).__enter__()
 
