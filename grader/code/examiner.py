@@ -12,11 +12,11 @@ from grader.assignment.interface import wanted_classes
 from grader.code.adapted import askable
 from grader.code.catalogue import CaseCatalogue
 from grader.code.lending import Lender
+from grader.code.libraries import limits_of
 from grader.core.case import Call, Case, Task
 from grader.core.errors import InputError
 from grader.core.evaluate import Evaluation, evaluate
 from grader.core.report.marks import TaskResult
-from grader.core.run.limits import Limits
 from grader.core.run.program import Program
 from grader.core.run.session import Session
 from grader.core.run.sources import read_sources
@@ -33,8 +33,7 @@ class Examiner:
     def __init__(self, assignment: Assignment, runner: Runner) -> None:
         self.assignment = assignment
         self.runner = runner
-        limits = assignment.settings.limits
-        self.limits = Limits(limits.cpu_seconds, limits.memory_mb)
+        self.limits = limits_of(assignment, runner)
         self.wanted = wanted_classes(assignment)
         self.bank = CaseBank(assignment, self._solve_own, self._askable)
         self.tasks = self.bank.graded()
@@ -76,7 +75,7 @@ class Examiner:
         return Program(sources, entries, tuple(self.wanted))
 
     def _solution_session(self) -> Session:
-        limits = Limits(self.limits.cpu_seconds * SOLUTION_SLACK, self.limits.memory_mb)
+        limits = replace(self.limits, cpu_seconds=self.limits.cpu_seconds * SOLUTION_SLACK)
         return self.runner.session(self.solution_program(self.assignment.solution), limits)
 
     def _askable(self, cases: list[Case], is_graded: bool) -> list[Case]:

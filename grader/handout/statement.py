@@ -16,6 +16,7 @@ from grader.files.encoding import decode
 from grader.handout.images import drawn_models
 
 _INCLUDE = re.compile(r"""^[ \t]*\{%\s*include\s+["'](.+)["']\s*%\}[ \t]*$""", re.MULTILINE)
+_USUAL = ("numpy", "scipy", "biopython")
 _SKELETON = Path(__file__).with_name("skeleton")
 
 
@@ -44,6 +45,9 @@ def readme(
             slip_credit=assignment.settings.slip_credit,
             limits=assignment.settings.limits,
             files=[f"`{file}`" for file in answer_files(assignment)],
+            libraries=[
+                name for name in assignment.settings.libraries or [] if name.lower() not in _USUAL
+            ],
             first_method=tasks[0].name.partition(".")[2],
             fasta=fasta,
         )

@@ -166,6 +166,7 @@ class Session:
             "wanted": {
                 each.name: {**vars(each), "is_plain": each.is_plain} for each in program.wanted
             },
+            "libraries": list(self._limits.libraries),
             "keep_rebound": program.keep_rebound,
             "skip": self._skip + skip,
             "memory": memory,
