@@ -131,7 +131,8 @@ def _grades(
         names = [book.entries[row].student.name for row in rows.get(result.id, [])]
         student = Student(result.id, result.name or (names[0] if names else ""))
         if result.score is None:
-            left_out.append((student, _UNGRADED[result.status]))
+            unmarked = result.unmarked and f"has no mark for {', '.join(result.unmarked)}"
+            left_out.append((student, unmarked or _UNGRADED[result.status]))
             continue
         if result.id not in rows:
             left_out.append((student, _UNMATCHED))

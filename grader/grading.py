@@ -59,6 +59,7 @@ def grade(
                 roster=students,
                 known=known,
                 needs_times=bool(loaded.settings.late),
+                with_documents=bool(loaded.written),
             )
         else:
             from grader.sheets.collection import SheetCollection
@@ -84,6 +85,7 @@ def grade(
             grader_hash=grader_hash(),
             sequences=kept.sequences_place(loaded),
             points=loaded.points,
+            written=loaded.written,
             layout=download.layout,
             notes=(*notes, *download.notes),
             students=tuple(replace(each, source=source) for each in graded(download.submissions)),

@@ -5,7 +5,7 @@ import hashlib
 import re
 import secrets
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 from platformdirs import user_config_path
 
+from grader.assignment.by_hand import WrittenTask, check_written, split_tasks
 from grader.assignment.fasta import Record, read_fasta
 from grader.assignment.models import ASSIGNMENTS, load_model
 from grader.assignment.schema import AssignmentFile
@@ -36,6 +37,8 @@ class Assignment:
     settings: AssignmentFile
     # The instructor's own FASTA file, added for this grading.
     sequences: Path | None = None
+    # The tasks that a person marks. `settings.tasks` has only the others.
+    written: dict[str, WrittenTask] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -43,7 +46,8 @@ class Assignment:
 
     @property
     def points(self) -> dict[str, float]:
-        return {name: task.points for name, task in self.settings.tasks.items()}
+        automatic = {name: task.points for name, task in self.settings.tasks.items()}
+        return automatic | {name: task.points for name, task in self.written.items()}
 
     def error(self, key: str, problem: str) -> InputError:
         return InputError(f"{self.folder / FILE_NAME}: {key}: {problem}")
@@ -125,6 +129,7 @@ class Assignment:
         if settings.slip_credit == DEFAULT_SHARE:  # stored results have hashes without the key
             settings = msgspec.structs.replace(settings, slip_credit=msgspec.UNSET)
         parts = [settings, self.models, self.fasta, self.added_records, self.solution]
+        parts += [self.points] if self.written else []
         return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
 
 
@@ -138,9 +143,14 @@ def load_assignment(name_or_folder: str | Path, seed: int | None = None) -> Assi
     settings = read_with_base(folder)
     if "seed" not in settings:
         settings["seed"] = private_seed(folder.name) if seed is None else seed
+    source = folder / FILE_NAME
+    written: dict[str, WrittenTask] = {}
     if isinstance(settings.get("tasks"), dict):
-        settings["tasks"] = _task_tables(settings["tasks"])
-    return Assignment(folder, convert(settings, AssignmentFile, source=folder / FILE_NAME))
+        automatic, written = split_tasks(settings["tasks"], source)
+        settings["tasks"] = _task_tables(automatic)
+    checked = convert(settings, AssignmentFile, source=source)
+    check_written(written, list(checked.tasks), checked.sheet is not None, source)
+    return Assignment(folder, checked, written=written)
 
 
 def read_with_base(folder: Path) -> dict[str, Any]:

@@ -91,7 +91,9 @@ def run(root: Path) -> None:
     assignment = load_assignment(folder)
     if not any(group.hidden for group in assignment.settings.groups.values()):
         options = msgspec.structs.replace(options, show_hidden="visible")
-    early, final = _grade(assignment, _read_submission(root / "submission", assignment), options)
+    code = _read_submission(root / "submission", assignment).without_answers_to(assignment.written)
+    # Written tasks are left to Gradescope's manual grading.
+    early, final = _grade(replace(assignment, written={}), code, options)
     if final.score is None:
         print(printable(f"Needs review: {' '.join(final.attention)}"))
     metadata = root / "submission_metadata.json"
@@ -156,7 +158,11 @@ def _with_score(student: StudentResult, assignment: Assignment, metadata: Path) 
     points = student.earned or student.provisional or 0.0
     student = replace(student, score=points, earned=points)
     late = assignment.settings.late
-    return with_late_penalty(student, late, metadata) if late else student
+    if not late:
+        return student
+    # The penalty is a share of the full points, those of written tasks included.
+    whole = replace(student, max_score=sum(assignment.points.values()))
+    return replace(with_late_penalty(whole, late, metadata), max_score=student.max_score)
 
 
 def with_late_penalty(student: StudentResult, late: LatePolicy, path: Path) -> StudentResult:

@@ -46,12 +46,17 @@ def build_autograder(name_or_folder: str | Path, out: Path, options: Options) ->
 
 
 def next_steps(assignment: Assignment, out: Path, options: Options) -> str:
-    full = points(sum(assignment.points.values()))
+    full = points(sum(task.points for task in assignment.settings.tasks.values()))
     late = assignment.settings.late
     sentences = [
         f"Wrote {out}. It holds the answers, so keep it from students.",
         f"Upload it to a Gradescope programming assignment with {full} autograder points, at "
         f"least {options.memory_mb} MB and at least {words.count(options.minutes, 'minute')}.",
+        *(
+            f"Enable manual grading there, and add {name} to the outline with "
+            f"{points(task.points)} points."
+            for name, task in assignment.written.items()
+        ),
         f"Late penalties count from {late.due:%Y-%m-%d %H:%M %Z}, or from the student's due date "
         "on Gradescope if that is later."
         if late

@@ -14,7 +14,7 @@ from grader.handout.materials import fasta_files, models_module
 from grader.handout.notebook import starter_notebook
 from grader.handout.practice_cases import data_files, practice_tasks
 from grader.handout.readme_page import page_files
-from grader.handout.statement import readme, statement
+from grader.handout.statement import questions, readme, statement
 from grader.handout.template import template_files
 from grader.sandbox.runner import open_runner
 
@@ -70,7 +70,7 @@ def make_handout(assignment: Assignment, *, isolate: bool = True) -> Handout:
     texts = {
         "README.md": readme(assignment, examiner.tasks, unchecked, next(iter(fasta), None)),
         NOTEBOOK: starter_notebook(
-            statement(assignment), template, list(assignment.settings.tasks)
+            statement(assignment), template, list(assignment.settings.tasks), questions(assignment)
         ),
         "models.py": models_module(examiner.bank),
         **fasta,

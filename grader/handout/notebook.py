@@ -9,6 +9,8 @@ from pathlib import Path
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from grader.core.written import PROMPT, answer_label
+
 _SETUP = Path(__file__).with_name("skeleton") / "setup_cell.py.in"
 _START = """## Start here
 
@@ -24,7 +26,9 @@ Save this notebook (Ctrl+S), run the next cell, and upload the `submission.zip` 
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
-def starter_notebook(statement: str, template: Mapping[str, str], tasks: Sequence[str]) -> str:
+def starter_notebook(
+    statement: str, template: Mapping[str, str], tasks: Sequence[str], questions: Mapping[str, str]
+) -> str:
     """A method stands after the section whose heading names it, or else after the last."""
     files = [list(_cells(text, template, tasks)) for text in template.values()]
     # The instructor's helpers come first, since the rest may need them.
@@ -55,6 +59,8 @@ def starter_notebook(statement: str, template: Mapping[str, str], tasks: Sequenc
             )
             texts += [cell for task in named for cell in to_write(task)]
     texts += [cell for task in list(unwritten) for cell in to_write(task)]
+    for name, question in questions.items():
+        texts += [("text", f"{question}\n\n{answer_label(name)}"), ("text", PROMPT)]
     texts += [("text", _HAND_IN), ("code", "pack()")]
     makers = {"code": new_code_cell, "text": new_markdown_cell}
     cells = [

@@ -62,6 +62,7 @@ def data_files(examiner: Examiner, tasks: Sequence[Task]) -> dict[str, bytes]:
         mistakes=MISTAKES,
         most_code_bytes=MAX_KEPT_BYTES,
         title=examiner.assignment.settings.title,
+        written=list(examiner.assignment.written),
         slip_credit=examiner.catalogue.slip_credit,
     )
     files = {practice.PRACTICE: practice.dumps(stored)}

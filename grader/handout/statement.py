@@ -1,6 +1,7 @@
 """A handout's README: how to start, the statement, the models, points and limits."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -36,6 +37,8 @@ def readme(
         pages.get_template("instructions.md").render(
             title=title,
             statement=body,
+            questions=questions(assignment),
+            written=assignment.written,
             models=drawn_models(assignment),
             points=tabulate(rows, headers, "github"),
             groups=groups,
@@ -48,6 +51,15 @@ def readme(
         )
         + "\n"
     )
+
+
+def questions(assignment: Assignment) -> dict[str, str]:
+    """Each written task's section, in Markdown. The rubric stays out, as it may tell the answer."""
+    return {
+        name: f"## Question `{name}` ({task.points:g} point{'s' * (task.points != 1)})\n\n"
+        + (textwrap.dedent(task.question).strip() or "Answer in writing, as the assignment asks.")
+        for name, task in assignment.written.items()
+    }
 
 
 def _title_and_body(assignment: Assignment) -> tuple[str, str]:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from grader.core.errors import GraderError
 from grader.core.report.text import blocks, paragraph, printable
+from grader.reports import summary
 from grader.reports.terminal import changes_table, class_tables, student_details
 from grader.reports.terminal_table import fitted_table, is_for_terminal
 from grader.results.folder import Saved
@@ -29,11 +30,16 @@ def printout(saved: Saved, student: str | None, style: str, out: Path | None) ->
 
 def confirmation(saved: Saved) -> str:
     waiting = (each for each in saved.results.students if each.status == "needs_review")
-    held = [(each.label, " ".join(each.attention)) for each in waiting]
+    held = [
+        (each.label, " ".join(each.attention))
+        for each in waiting
+        if each.attention or not each.unmarked
+    ]
     return blocks(
         [
             changes_table(saved.changes) or "No score changed.",
             fitted_table(held, ("Still held", "Why"), "simple") if held else "",
+            *map(paragraph, summary.waiting(saved.results)),
             *(paragraph(row.problem) for row in saved.results.unapplied),
         ]
     )

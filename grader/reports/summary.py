@@ -6,7 +6,7 @@ from statistics import fmean
 
 from grader.core.report.marks import TaskResult
 from grader.core.report.text import points
-from grader.reports.words import STATUS
+from grader.reports.words import STATUS, count
 from grader.results.results import Results, StudentResult
 
 BINS = 10
@@ -117,6 +117,8 @@ def concerns(results: Results, student: StudentResult) -> list[str]:
     if student.status == "graded" and student.own_status != "graded":
         return []
     found = list(student.attention)
+    if not found and student.unmarked:
+        return []  # `waiting` counts them
     if not found and student.status == "needs_review":
         found.append("The submission needs review.")
     if student.provisional is not None:
@@ -124,8 +126,19 @@ def concerns(results: Results, student: StudentResult) -> list[str]:
     return found
 
 
+def waiting(results: Results) -> list[str]:
+    """One line that counts who waits for a written answer's mark, unless nobody does."""
+    unmarked = [name for student in results.students for name in student.unmarked]
+    counts = [
+        f"{name} ({count(unmarked.count(name), 'student')})"
+        for name in results.written
+        if name in unmarked
+    ]
+    return [f"To mark in overrides.csv: {', '.join(counts)}."] if counts else []
+
+
 def run_notes(results: Results) -> list[str]:
-    notes = [*results.notes, *results.adjustment_notes]
+    notes = [*waiting(results), *results.notes, *results.adjustment_notes]
     graded = (each for each in results.students if each.earned is not None)
     if old := sum(each.assignment_hash not in ("", results.assignment_hash) for each in graded):
         notes.append(f"{old} scores are from an earlier release. Grade the download again.")

@@ -51,12 +51,20 @@ def student_details(results: Results, student: StudentResult, style: str = "simp
     if student.score is not None:
         outcome = out_of(student.score, student.max_score)
     rows = [
-        (task.name, points(task.score), points(task.max_score), " ".join(task.mistakes))
+        (
+            task.name,
+            "-" if task.name in student.unmarked else points(task.score),
+            points(task.max_score),
+            " ".join(task.mistakes),
+        )
         for task in student.tasks
     ]
+    if student.unmarked:
+        outcome += f", {points(student.provisional)} before marking"
     remarks = [
         *(paragraph(concern, "Look at: ") for concern in summary.concerns(results, student)),
         *(paragraph(note, "Note: ") for note in student.notes),
+        *(paragraph(t.comment, f"{t.name}: ") for t in student.tasks if t.comment),
     ]
     return blocks(
         [
@@ -145,7 +153,7 @@ def _task_table(results: Results, style: str) -> str:
 
 
 def _task_details(task: TaskResult) -> str:
-    if task.is_flawless:
+    if task.is_flawless or task.by_hand:
         return ""
     parts = [prose.task_heading(task), paragraph(task.kept, "Points kept: ")]
     parts.append(prose.advice_text(task, "their", with_edits=True))

@@ -62,8 +62,10 @@ def _adjusted(
     student: StudentResult, decisions: Decisions, late: LatePolicy | None
 ) -> StudentResult:
     tasks, is_chosen = _chosen_tasks(student, decisions.reviews)
+    tasks = tuple(_marked(task, decisions.scores.get(task.name)) for task in tasks)
+    unmarked = tuple(t.name for t in tasks if t.by_hand and t.name not in decisions.scores)
     accepted = any(row.kind == "accept" for row in decisions.reviews)
-    is_clear = student.own_status == "graded" or accepted or is_chosen
+    is_clear = (student.own_status == "graded" or accepted or is_chosen) and not unmarked
     holds = [*decisions.holds, *[_OUTDATED] * student.outdated]
     earned = (
         round(sum(task.earned for task in tasks), 4) if tasks and not student.outdated else None
@@ -74,7 +76,7 @@ def _adjusted(
             reason = " ".join(dict.fromkeys(row.reason for row in decisions.reviews))
             adjustments.append(Adjustment(kind="review", before=None, after=score, reason=reason))
         for task in tasks:
-            if row := decisions.scores.get(task.name):
+            if not task.by_hand and (row := decisions.scores.get(task.name)):
                 score = round(score + row.score - task.earned, 6)
                 adjustments.append(_overriding(row, task.name, task.earned))
         penalty, doubt = late_penalty(student, score, late, decisions) if late else (None, "")
@@ -86,11 +88,18 @@ def _adjusted(
         earned = None
     if row := decisions.scores.get(TOTAL):
         adjustments = [*adjustments * is_clear, _overriding(row, "", score if is_clear else None)]
-        score, is_clear, holds = row.score, True, decisions.holds
+        score, is_clear, holds, unmarked = row.score, True, decisions.holds, ()
     scores = {name: row.score for name, row in decisions.scores.items()}
     tasks = tuple(_scoring(task, scores.get(task.name, task.earned)) for task in tasks)
     student = replace(student, tasks=tasks, earned=earned, adjustments=tuple(adjustments))
-    return _settled(student, score, is_clear, holds)
+    return _settled(student, score, is_clear, holds, () if student.outdated else unmarked)
+
+
+def _marked(task: TaskResult, row: Override | None) -> TaskResult:
+    """A written task earns what its row gives, and nothing while it has none."""
+    if not task.by_hand:
+        return task
+    return replace(task, earned=row.score if row else 0.0, comment=row.reason if row else "")
 
 
 def _scoring(task: TaskResult, score: float) -> TaskResult:
@@ -98,13 +107,19 @@ def _scoring(task: TaskResult, score: float) -> TaskResult:
 
 
 def _settled(
-    student: StudentResult, score: float | None, is_clear: bool, holds: Sequence[str]
+    student: StudentResult,
+    score: float | None,
+    is_clear: bool,
+    holds: Sequence[str],
+    unmarked: tuple[str, ...] = (),
 ) -> StudentResult:
     """The student with this score, which is only provisional if it is not clear or is held."""
     attention = (*(each for each in student.attention if each not in student.holds), *holds)
-    student = replace(student, attention=attention, holds=tuple(holds), partner="")
+    student = replace(
+        student, attention=attention, holds=tuple(holds), unmarked=unmarked, partner=""
+    )
     is_final = is_clear and score is not None and not holds
-    status = "graded" if is_final else "needs_review" if holds else student.own_status
+    status = "graded" if is_final else "needs_review" if holds or unmarked else student.own_status
     student = replace(
         student,
         status=status,

@@ -43,12 +43,20 @@ class ClassDecisions:
 
     def add_override(self, row: Override) -> None:
         student, task = self._students.get(row.student, row.place), self._task_of(row)
+        if task in self._results.written and row.kind != "score":
+            raise InputError(
+                f"{row.place}: {task} is marked by hand. Write a number from 0 to "
+                f"{self._points[task]:g} as its score."
+            )
         if row.kind in ("accept", "partner") and task != TOTAL:
             raise InputError(f"{row.place}: this is for the whole. Write {TOTAL} as the task.")
         if row.kind == "partner":
             student, row = self._pair(student, row)
         if row.kind in ("accept", "file") and student.own_status == "graded" and student.is_timed:
-            self.notes.append(f"{row.place} has no effect, since {student.label} needs no review.")
+            why = f"{student.label} needs no review"
+            if written := " and ".join(self._results.written):
+                why = f"the code of {why}, and only a number marks {written}"
+            self.notes.append(f"{row.place} has no effect, since {why}.")
             return
         what = f"{row.score:g}" if row.kind == "score" else row.named or row.kind
         basis = _basis(student, task, 0 if row.kind == "partner" else self._points[task])

@@ -8,12 +8,15 @@ from typing import Literal
 
 import msgspec
 
+from grader.assignment.by_hand import WrittenTask
 from grader.assignment.schema import LatePolicy
 from grader.core.errors import InputError
 from grader.core.report.marks import Candidate, TaskResult
 from grader.platforms.people import Person
 
 FORMAT = 2
+# Of results with written tasks. A reader of format 2 would give an unmarked answer 0.
+WRITTEN_FORMAT = 3
 
 Status = Literal["graded", "needs_review", "missing"]
 
@@ -92,6 +95,8 @@ class StudentResult(Person):
     outdated: bool = False
     # Those of `attention` that hold a grade which the grading itself did not hold.
     holds: tuple[str, ...] = ()
+    # The written tasks whose marks the grade waits for.
+    unmarked: tuple[str, ...] = ()
     # The student whose grade this one follows.
     partner: str = ""
     attempt_number: int | None = None
@@ -128,6 +133,8 @@ class Results:
     sequences: str = ""
     # Each task's full points, in the assignment's order.
     points: dict[str, float]
+    # The tasks that a person marks, with their questions and rubrics.
+    written: dict[str, WrittenTask] = field(default_factory=dict)
     # The download's layout: "canvas", "moodle", "folders" and so on.
     layout: str
     # About the whole run: records that were cut, files that belong to nobody.
@@ -146,6 +153,8 @@ def to_json(results: Results) -> str:
     """One line for each student, so that grep and diff are of use."""
     # msgspec's own JSON refuses the lone surrogates that a file name or an exception may hold.
     content = msgspec.to_builtins(results)
+    if results.written:
+        content["format"] = WRITTEN_FORMAT
     # A field that an earlier file lacked may be absent here.
     for student in content["students"]:
         for owner in (student, *student.get("candidates", ())):
@@ -161,7 +170,7 @@ def read_results(path: Path) -> Results:
     try:
         content = json.loads(path.read_bytes())
         version = content.get("format") if isinstance(content, dict) else None
-        if not isinstance(version, int) or version <= FORMAT:
+        if not isinstance(version, int) or version <= WRITTEN_FORMAT:
             results = msgspec.convert(content, Results)
             return _checked(_from_format_1(results) if results.format == 1 else results, path)
     except InputError:
@@ -172,7 +181,7 @@ def read_results(path: Path) -> Results:
             "Put back a copy from the history folder beside it, or use another folder."
         ) from None
     raise InputError(
-        f"{path} has format {version}, and this version reads up to format {FORMAT}. "
+        f"{path} has format {version}, and this version reads up to format {WRITTEN_FORMAT}. "
         "Upgrade markov-grader."
     )
 

@@ -10,6 +10,8 @@ from pathlib import Path
 from grader.assignment.assignment import Assignment
 from grader.core.errors import GraderError, InputError, UngradableError
 from grader.core.evaluate import Evaluation
+from grader.core.report.marks import TaskResult
+from grader.core.written import answer_parts
 from grader.results.results import HandedIn, StudentResult
 from grader.submissions.submission import Submission
 
@@ -52,7 +54,7 @@ def student_result(submission: Submission, assignment: Assignment, mark: Marker)
     if submission.missing or (submission.problem and not submission.files):
         return ungraded
     try:
-        marks = _with_retries(submission, mark)
+        marks = _with_retries(submission.without_answers_to(assignment.written), mark)
     except UngradableError as error:
         return replace(ungraded, attention=(str(error),))
     except InputError:
@@ -63,16 +65,27 @@ def student_result(submission: Submission, assignment: Assignment, mark: Marker)
         return replace(ungraded, attention=(fault,), grader_fault=True)
     earned = round(sum(task.earned for task in marks.tasks), 4)
     doubts = (*ungraded.attention, *marks.doubts)
+    written = [_unmarked(name, submission, assignment) for name in assignment.written]
+    lacking = [f"No answer to {each.name} was found." for each in written if not each.files_hash]
     marked = replace(
         ungraded,
-        tasks=marks.tasks,
+        tasks=(*marks.tasks, *written),
         candidates=marks.candidates,
         attention=(*doubts, *marks.remarks),
-        notes=(*submission.notes, *marks.notes),
+        notes=(*submission.notes, *marks.notes, *lacking),
     )
     if doubts:
         return replace(marked, provisional=earned)
     return replace(marked, status="graded", score=earned, earned=earned)
+
+
+def _unmarked(name: str, submission: Submission, assignment: Assignment) -> TaskResult:
+    """A written task. With no answer it has no hash, so its mark belongs to the whole work."""
+    parts = answer_parts(submission.files, name, assignment.written).values()
+    # Without the files' names, which a platform changes at each upload.
+    hashes = sorted({hashlib.sha256(ascii(part).encode()).hexdigest() for part in parts})
+    digest = hashlib.sha256("".join(hashes).encode()).hexdigest()[:16] if hashes else ""
+    return TaskResult(name, 0.0, 0.0, assignment.points[name], files_hash=digest, by_hand=True)
 
 
 def _with_retries(submission: Submission, mark: Marker) -> Evaluation:

@@ -11,6 +11,7 @@ from itertools import count
 import msgspec
 
 from grader.core.run.sources import holds_code
+from grader.core.written import MOST_DOCUMENT_BYTES, is_document
 from grader.files.tree import UNREADABLE, File, Folder, Node, from_zip, walk
 
 MAX_NOTEBOOK_BYTES = 100 * 2**20
@@ -35,6 +36,8 @@ class AnswerFiles:
     """What the files that we look for are called."""
 
     names: Collection[str]
+    # Whether PDFs, texts and the like are kept too, for a person to mark.
+    with_documents: bool = False
 
     @property
     def suffix(self) -> re.Pattern[str]:
@@ -84,7 +87,7 @@ class Contents:
         self.other_files: list[str] = []
         self.problems: list[str] = []
         self._answers = answers
-        self._seen = self._read = self._kept = 0
+        self._seen = self._read = self._kept = self._documents = 0
         try:
             self._add_all(nodes, "", depth=0)
         except _TooMuch as limit:
@@ -118,7 +121,10 @@ class Contents:
                 raise _Refused(f"lies inside {MAX_ZIP_DEPTH} other zips")
             self._add_all([_unzip(self._bytes(file, MAX_ZIP_BYTES))], f"{path}/", depth + 1)
         elif not (file.open and self._answers.may_be_in(file, path)):
-            self.other_files.append(path)
+            if file.open and self._answers.with_documents and is_document(path):
+                self._keep_document(path, file)
+            else:
+                self.other_files.append(path)
         elif path.lower().endswith(".ipynb") or _OPENS_OBJECT.match(file.peek(64)):
             self._keep(path, _without_outputs(self._bytes(file, MAX_NOTEBOOK_BYTES)))
         else:
@@ -141,6 +147,17 @@ class Contents:
         self._kept += len(content)
         if self._kept > MAX_KEPT_BYTES:
             raise _TooMuch(f"{MAX_KEPT_BYTES >> 20} MB of code or sheets")
+        self._store(path, content)
+
+    def _keep_document(self, path: str, file: File) -> None:
+        if self._documents + file.size > MOST_DOCUMENT_BYTES:
+            # In its place, so that the marker hears of it and another upload counts as a change.
+            self._store(f"{path}.txt", b"%d bytes, too many to keep. See the download." % file.size)
+            raise _Refused(f"was not kept, as documents may take {MOST_DOCUMENT_BYTES >> 20} MB")
+        self._documents += file.size
+        self._store(path, self._bytes(file, MOST_DOCUMENT_BYTES))
+
+    def _store(self, path: str, content: bytes) -> None:
         # A zip, or a platform, can hold two files of one name. Neither may hide the other.
         for copy in count(1):
             free = path if copy == 1 else f"copy {copy}/{path}"

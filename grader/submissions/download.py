@@ -35,13 +35,14 @@ def read_download(
     roster: Sequence[Student] = (),
     known: Collection[str] = (),
     needs_times: bool = True,
+    with_documents: bool = False,
 ) -> Download:
     """Everyone's submission, in order of id. `answer_names` are the template's file names.
 
     `known` are more ids that count like the roster's in telling whose a folder is.
     With `needs_times`, a time that is there but cannot be read is never passed over.
     """
-    answers = AnswerFiles(answer_names)
+    answers = AnswerFiles(answer_names, with_documents)
     ids = {each: each for each in (*(student.id for student in roster), *known)}
     finder = LayoutFinder(answers, {each.casefold(): each for each in ids} | ids)
     with ExitStack() as stack:

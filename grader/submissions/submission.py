@@ -1,16 +1,17 @@
 """What one student handed in."""
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from grader.core.written import documents, is_document
 from grader.platforms.people import Person
 
 
 @dataclass(frozen=True, kw_only=True)
 class Submission(Person):
-    # Files that may hold an answer (code, notebooks, sheets), by relative POSIX path.
+    # Files that may hold an answer (code, notebooks, sheets, documents), by relative POSIX path.
     files: Mapping[str, bytes] = field(default_factory=dict)
     other_files: tuple[str, ...] = ()
     # Without a zone, this is the course's local time.
@@ -31,3 +32,12 @@ class Submission(Person):
         for path, content in sorted(self.files.items()):
             digest.update(f"{path!a}{len(content)}:".encode() + content)
         return digest.hexdigest()
+
+    def without_answers_to(self, questions: Collection[str]) -> "Submission":
+        """The code alone. A person reads the documents, so none of them holds a grade."""
+        writing = documents(self.files, questions)
+        return replace(
+            self,
+            files={path: each for path, each in self.files.items() if path not in writing},
+            other_files=tuple(p for p in self.other_files if not (questions and is_document(p))),
+        )

@@ -123,9 +123,14 @@ class TaskResult:
     location: Location | None = None
     # The part of `earned` that is no group's: a share of what mending one slip recovers.
     slip_credit: float = 0.0
+    # A person marks it. Then `earned` is their mark, and `files_hash` is of the answer.
+    by_hand: bool = False
+    comment: str = ""
 
     @property
     def is_flawless(self) -> bool:
+        if self.by_hand:
+            return self.score >= self.max_score
         return all(group.passed for group in self.groups) and not self.findings
 
 

@@ -31,6 +31,7 @@ def task_text(task: TaskResult, *, with_edits: bool = False) -> str:
         [
             lines([*map(group_text, task.groups), credit_text(task)]),
             paragraph(task.kept, "Points kept: "),
+            paragraph(task.comment, "Comment: "),
             advice_text(task, with_edits=with_edits),
         ]
     )

@@ -33,6 +33,8 @@ def task_section(task: TaskResult, anchor: str = "", *, with_edits: bool = False
         element("ul", rows, class_="groups"),
         task.kept
         and element("p", element("b", "Points kept."), " ", task.kept, class_="notice kept"),
+        element("p", "Marked by hand.", class_="quiet") if task.by_hand else None,
+        [element("p", line) for line in task.comment.splitlines()],
         _advice(task, with_edits),
         id=anchor,
     )

@@ -40,6 +40,7 @@ class Practice:
     most_code_bytes: int  # in a submission
     slip_credit: float
     title: str
+    written: Sequence[str] = ()  # the tasks that a person marks
 
     def named(self, words: Sequence[str]) -> list[str]:
         """The tasks that the words name, with or without their class. No word names them all."""

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
 from grader.core.errors import InputError
 from grader.core.run.sources import holds_code
 from grader.core.selfcheck.practice import FOLDER, Practice
+from grader.core.written import MOST_DOCUMENT_BYTES, named_for
 
 SCRIPTS = ("check.py", "pack.py")
 NOTEBOOK = "notebook.ipynb"
@@ -19,8 +20,11 @@ _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
 def read_work(folder: Path, practice: Practice) -> dict[str, bytes]:
-    paths = {path.relative_to(folder).as_posix(): path for path in _code_files(folder)}
-    files = {name: paths[name].read_bytes() for name in sorted(paths) if name not in SCRIPTS}
+    def is_code(path: Path) -> bool:
+        is_answer = named_for(path.name, practice.written)
+        return not is_answer and holds_code(path.name, partial(_beginning, path))
+
+    files = _read(folder, is_code)
     # The grader drops a notebook's outputs before it counts.
     sizes = {name: len(each) for name, each in files.items() if not each.lstrip().startswith(b"{")}
     if sum(sizes.values()) > practice.most_code_bytes:
@@ -32,11 +36,29 @@ def read_work(folder: Path, practice: Practice) -> dict[str, bytes]:
     return files
 
 
-def _code_files(folder: Path) -> Iterator[Path]:
+def read_documents(folder: Path, practice: Practice) -> dict[str, bytes]:
+    """The files that are named for a written task."""
+    files = _read(folder, lambda path: bool(named_for(path.name, practice.written)))
+    if sum(map(len, files.values())) > MOST_DOCUMENT_BYTES:
+        raise InputError(
+            f"Written answers may take {MOST_DOCUMENT_BYTES >> 20} MB in all. "
+            f"Make {max(files, key=lambda name: len(files[name]))} smaller."
+        )
+    return files
+
+
+def _read(folder: Path, is_wanted: Callable[[Path], bool]) -> dict[str, bytes]:
+    paths = {
+        path.relative_to(folder).as_posix(): path for path in _files(folder) if is_wanted(path)
+    }
+    return {name: paths[name].read_bytes() for name in sorted(paths) if name not in SCRIPTS}
+
+
+def _files(folder: Path) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder):
         folders[:] = [name for name in folders if _may_hold_work(Path(parent, name))]
         for path in (Path(parent, name) for name in files if not name.startswith(".")):
-            if path.is_file() and holds_code(path.name, partial(_beginning, path)):
+            if path.is_file():
                 yield path
 
 

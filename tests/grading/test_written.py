@@ -1,0 +1,134 @@
+"""A written task, from the handout to the final score."""
+
+import json
+import zipfile
+from dataclasses import replace
+from datetime import datetime
+
+import pytest
+
+from grader.assignment.assignment import load_assignment
+from grader.core.errors import InputError
+from grader.core.selfcheck.pack import packed
+from grader.core.written import PROMPT, answer_parts
+from grader.gradescope import autograder
+from grader.grading import grade
+from grader.handout.handout import write_handout
+from grader.reports.pages import student_page
+from grader.reports.student_text import student_text
+from grader.reports.terminal import class_tables
+from grader.results.adjust import adjust
+from grader.results.decision_rows import read_overrides
+from grader.results.folder import load_results
+from grader.results.written_answers import AnswerPart, written_answer
+from tests.submitting import RIGHT, write_files
+
+CODE = """based_on = "markov_chains"
+groups.all = { unseen_models = 2, lengths = [3, 4] }
+late = { due = 2027-03-04, timezone = "UTC", percent_per_day = 10 }
+[tasks]
+MarkovChain.probability = 90
+"""
+ESSAY = """essay = { points = 10, by_hand = true, question = "Why logs?", rubric = [
+    { item = "Names underflow", points = 10 }] }"""
+MARKOV = {"markov.py": RIGHT["markov.py"]}
+
+
+def homework(folder, written=ESSAY):
+    return write_files(folder / "hw", {"assignment.toml": CODE + written})
+
+
+def test_marking(tmp_path):
+    hw, out, work = homework(tmp_path), tmp_path / "out", tmp_path / "class"
+    write_files(work / "s01", MARKOV | {"essay.txt": "As in\ndef f(x):\nit underflows."})
+    write_files(work / "s02", {"markov.py": "class MarkovChain: pass", "report.pdf": "%PDF"})
+    write_files(work / "s03", {"essay.md": "No code."})
+    results = grade(hw, work, out=out).results
+    assert [(s.status, s.provisional) for s in results.students] == [
+        ("needs_review", score) for score in (90, 0, 0)
+    ]
+    shown = class_tables(results)
+    assert "essay (3 students)" in shown and shown.count("s01") == 1 and "may be the" not in shown
+    stored = load_results(out)
+    assert stored.written["essay"].rubric[0].item == "Names underflow"
+    assert [written_answer(out, stored, s, "essay") for s in stored.students[1:]] == [
+        [AnswerPart("report.pdf", content=b"%PDF")],
+        [AnswerPart("essay.md", text="No code.")],
+    ]
+
+    def with_rows(rows):
+        (out / "overrides.csv").write_text("student,task,score,reason\n" + rows)
+        return load_results(out)
+
+    def scores(results):
+        return [student.score for student in results.students]
+
+    assert scores(with_rows("s01,,accept,\ns02,,50,\ns03,,accept,")) == [None, 50, None]
+    with pytest.raises(InputError, match="number from 0 to 10"):
+        with_rows("s01,essay,accept,")
+    marked = with_rows("s01,essay,8,Say <why>\ns02,essay,5,\ns03,essay,3,\ns03,,accept,")
+    assert scores(marked) == [98, 5, 3]
+    first = marked.students[0]
+    assert "Say <why>" in student_text(marked, first)
+    assert "Say &lt;why&gt;" in student_page(marked, first)
+    late = replace(first, submitted_at=datetime(2027, 3, 5, 12))
+    late_results = replace(marked, students=(late, *marked.students[1:]))
+    assert scores(adjust(late_results, marked.late, read_overrides(out)))[0] == 88
+
+    write_files(work / "s01", {"markov.py": RIGHT["markov.py"] + "# tidied\n"})
+    write_files(work / "s02", {"report.pdf": "%PDF, rewritten"})
+    regraded = grade(hw, work, out=out).results
+    assert scores(regraded) == [98, None, 3]
+    assert "written for other work" in regraded.students[1].attention[-1]
+    assert scores(with_rows("")) == [None] * 3
+
+
+def test_the_handout_packs_the_answer(tmp_path, no_predictions):
+    folder = tmp_path / "handout"
+    write_handout(homework(tmp_path), folder)
+    readme, notebook = (folder / "README.md").read_text(), folder / "notebook.ipynb"
+    assert "Why logs?" in readme and "Names underflow" not in readme
+    assert any("essay is MISSING" in line for line in packed(folder)[1])
+    notebook.write_text(notebook.read_text().replace(PROMPT, "Underflow."))
+    write_files(folder, {"Essay.pdf": "%PDF", "slides.pdf": "%PDF"})
+    packed(folder)
+    with zipfile.ZipFile(folder / "submission.zip") as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    parts = answer_parts(files, "essay", ["essay"])
+    assert parts == {"Essay.pdf": b"%PDF", "notebook.ipynb": "Underflow."}
+
+
+def test_each_document_goes_to_its_question():
+    files = dict.fromkeys(["q1-2.pdf", "s01_Q1_b.md", "all.pdf", "README.md", "q1.py.txt"], b"x")
+    assert list(answer_parts(files, "q1", ["q1", "q1_b"])) == ["all.pdf", "q1-2.pdf"]
+
+
+def test_gradescope_leaves_it_to_manual_grading(tmp_path, monkeypatch):
+    monkeypatch.setattr(autograder, "_stop_before", lambda minutes: None)
+    homework(tmp_path / "source" / "assignment")
+    write_files(tmp_path / "source", {"autograder.json": '{"memory_mb": 8000}'})
+    write_files(tmp_path / "submission", MARKOV | {"essay.pdf": "%PDF"})
+    write_files(tmp_path, {"submission_metadata.json": '{"created_at": "2027-03-05T12:00:00Z"}'})
+    autograder.run(tmp_path)
+    result = json.loads((tmp_path / "results" / "results.json").read_text())
+    assert (result["score"], result["tests"][0]["name"]) == (80, "Total")
+    assert sum(test.get("max_score", 0) for test in result["tests"]) == 90
+
+
+@pytest.mark.parametrize(
+    ("line", "cure"),
+    [
+        ("essay = { by_hand = true }", "'points' is missing"),
+        ("essay = { points = 1, by-hand = true }", "by_hand"),
+        ('essay = { points = 1, by_hand = "yes" }', "true or false"),
+        ('essay = { points = 1, question = "Why?" }', "Add by_hand = true"),
+        ('essay = { points = 1, by_hand = true, questoin = "Why?" }', "'question'"),
+        (ESSAY.replace("10 }]", "9 }]"), "adds up to 9"),
+        (ESSAY.replace("essay", "Total"), "another use"),
+        (ESSAY.replace("essay", "probability"), "another use"),
+        (ESSAY.replace("essay", '"a/b"'), "letters, digits"),
+    ],
+)
+def test_a_slip_names_the_file_and_the_cure(tmp_path, line, cure):
+    with pytest.raises(InputError, match=rf"assignment\.toml: tasks\..*{cure}"):
+        load_assignment(homework(tmp_path, line))
