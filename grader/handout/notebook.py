@@ -10,6 +10,7 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from grader.core.run.program import WantedClass
+from grader.core.written import PROMPT, answer_label
 
 _SETUP = Path(__file__).with_name("skeleton") / "setup_cell.py.in"
 _START = """## Start here
@@ -27,7 +28,10 @@ _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
 def starter_notebook(
-    statement: str, template: Mapping[str, str], wanted: Sequence[WantedClass]
+    statement: str,
+    template: Mapping[str, str],
+    wanted: Sequence[WantedClass],
+    questions: Mapping[str, str],
 ) -> str:
     """A method stands after the section whose heading names it, or else after the last."""
     tasks = list(dict.fromkeys(path for each in wanted for path in each.paths.values()))
@@ -60,6 +64,8 @@ def starter_notebook(
             )
             texts += [cell for task in named for cell in to_write(task)]
     texts += [cell for task in list(unwritten) for cell in to_write(task)]
+    for name, question in questions.items():
+        texts += [("text", f"{question}\n\n{answer_label(name)}"), ("text", PROMPT)]
     texts += [("text", _HAND_IN), ("code", "pack()")]
     makers = {"code": new_code_cell, "text": new_markdown_cell}
     cells = [
