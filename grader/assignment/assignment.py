@@ -15,6 +15,7 @@ from platformdirs import user_config_path
 
 from grader.assignment.fasta import Record, read_fasta
 from grader.assignment.models import ASSIGNMENTS, load_model
+from grader.assignment.own_cases import OwnCases
 from grader.assignment.schema import AssignmentFile
 from grader.assignment.settings import convert, read_settings
 from grader.core.errors import InputError, suggest
@@ -72,7 +73,11 @@ class Assignment:
     def added_records(self) -> list[Record]:
         return list(read_fasta(self.sequences)) if self.sequences else []
 
-    def find(self, name: str) -> Path:
+    @cached_property
+    def own_cases(self) -> OwnCases:
+        return OwnCases(self.settings.tasks, self.folder / FILE_NAME, self.find)
+
+    def find(self, name: str, key: str = "groups") -> Path:
         """A file of the folder or, failing that, one of the sequence files that we ship."""
         for folder in (self.folder, _LIBRARY_FILES):
             if (folder / name).is_file():
@@ -80,9 +85,7 @@ class Assignment:
         present = [path.name for path in [*self.folder.iterdir(), *_LIBRARY_FILES.glob("*.fa*")]]
         groups = self.settings.groups.items()
         naming = (f"groups.{key}" for key, g in groups if name in [*g.fasta, *g.excerpts])
-        raise self.error(
-            next(naming, "groups"), f"there is no file '{name}'. {suggest(name, present)}"
-        )
+        raise self.error(next(naming, key), f"there is no file '{name}'. {suggest(name, present)}")
 
     @cached_property
     def stubs(self) -> dict[str, str]:
@@ -125,6 +128,9 @@ class Assignment:
         if settings.slip_credit == DEFAULT_SHARE:  # stored results have hashes without the key
             settings = msgspec.structs.replace(settings, slip_credit=msgspec.UNSET)
         parts = [settings, self.models, self.fasta, self.added_records, self.solution]
+        if self.own_cases.files:
+            groups = (each for task in self.own_cases.calls.values() for each in task.values())
+            parts.append([call.inputs for calls in groups for call in calls])
         return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from grader.assignment import own_answers
 from grader.assignment.assignment import Assignment
 from grader.assignment.checks import check_settings, check_tasks, constant_passes
 from grader.assignment.fasta import Record, fit_records
@@ -27,18 +28,23 @@ MAX_EXTRA_PIECES = 10_000
 REDRAWS = 30
 
 OwnSolver = Callable[[Sequence[Call]], list[Any]]
+OwnScorer = Callable[[Sequence[tuple[Call, Any]]], list[Case]]
 ByModel = dict[str, list[Sample]]
 
 
 class CaseBank:
-    """`solve_own` answers calls to the instructor's own methods."""
+    """`solve_own` answers calls to the instructor's own methods. Where any best answer is
+    right, `score_own` makes cases of those calls and answers."""
 
-    def __init__(self, assignment: Assignment, solve_own: OwnSolver) -> None:
+    def __init__(
+        self, assignment: Assignment, solve_own: OwnSolver, score_own: OwnScorer | None = None
+    ) -> None:
         check_settings(assignment)
         self.assignment = assignment
         self.notes: dict[str, None] = {}
         self._settings = assignment.settings
         self._solve_own = solve_own
+        self._score_own = score_own
         self._fitted = cache(self._fit_file)
 
     def graded(self) -> list[Task]:
@@ -76,6 +82,8 @@ class CaseBank:
         kind = self._settings.tasks[calls[0].task].answer if calls else None
         if kind:
             solved = zip(calls, self._solve_own(calls), strict=True)
+            if kind == "best" and self._score_own:
+                return self._score_own(list(solved))
             return [self._own_case(call, kind, answer) for call, answer in solved]
         cases = []
         for call in calls:
@@ -95,8 +103,8 @@ class CaseBank:
         ]
 
     def _own_case(self, call: Call, kind: str, answer: Any) -> Case:
-        expected = answers.KINDS[kind](answer)
         with suppress(TypeError, AttributeError, StopIteration):
+            expected = own_answers.expected(kind, answer)
             if answer is not None and not expected.objection(answer):
                 return Case(call, expected)
         raise self.assignment.error(
@@ -133,11 +141,8 @@ class CaseBank:
     def _group(self, task: str, name: str, seed: str, secrets: bool) -> Group:
         """The group's points are still its weight."""
         settings = self._settings.groups[name]
-        own = self._settings.tasks[task]
-        given = [
-            Call(task, own.model if case.model is None else case.model, case.arguments, "model")
-            for case in own.cases.get(name, [])
-        ]
+        # Copies, since a run tells calls apart by identity.
+        given = [replace(call) for call in self.assignment.own_cases.calls[task].get(name, [])]
         if settings.hidden and not secrets:
             settings, given = self._without_secrets(settings), []
 

@@ -28,13 +28,21 @@ def check_settings(assignment: Assignment) -> None:
 
 def _check_task(assignment: Assignment, name: str, task: TaskSettings) -> None:
     key, settings = f'tasks."{name}"', assignment.settings
-    is_own = task.answer or task.like or task.cases or task.model
+    is_own = task.answer or task.like or task.cases or task.model or task.score or task.arrays
     if name not in METHODS and not is_own:
         raise assignment.error(key, f"no such method. {suggest(name, METHODS)}")
     if name in METHODS and is_own:
         raise assignment.error(key, "a built-in method takes only points, groups and builds_on.")
     if is_own and not (task.answer and (task.like or task.cases)):
         raise assignment.error(key, "a method of your own needs `answer`, and `like` or `cases`.")
+    if (task.answer == "best") != bool(task.score):
+        raise assignment.error(
+            key, '`answer = "best"` and `score`, a function in solution/, go together. Give both.'
+        )
+    if task.arrays and task.like:
+        raise assignment.error(f"{key}.arrays", "it is for written `cases`. Take out `like`.")
+    if task.arrays and settings.limits.cpu_seconds < 1:
+        raise assignment.error("limits.cpu_seconds", "with `arrays`, give 1 or more to load numpy.")
     references: list[tuple[str, Collection[str], Collection[str]]] = [
         ("like", [task.like] if task.like else [], METHODS),
         ("groups", task.groups or [], settings.groups),

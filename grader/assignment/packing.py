@@ -19,7 +19,8 @@ def assignment_files(assignment: Assignment) -> dict[str, bytes]:
         for path in folder.glob(pattern)
     }
     moved = {}
-    for number, name in enumerate([*assignment.models, *assignment.fasta], 1):
+    named = [*assignment.models, *assignment.fasta, *assignment.own_cases.files]
+    for number, name in enumerate(named, 1):
         # Any other name is of a model or sequence that comes with the product.
         if (folder / name).is_file():
             if not _is_portable(name):

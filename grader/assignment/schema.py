@@ -29,6 +29,9 @@ AnswerKind = Literal[
     "probability_table",
     "probabilities",
     "model",
+    "vector",
+    "matrix",
+    "best",
 ]
 
 
@@ -92,6 +95,9 @@ class TaskSettings(Section):
     builds_on: list[str] | None = None
     # The rest is for a method of the instructor's own.
     answer: AnswerKind | None = None
+    # Unset, these two leave the hash of an assignment as it is stored.
+    score: str | msgspec.UnsetType = msgspec.UNSET
+    arrays: list[str] | msgspec.UnsetType = msgspec.UNSET
     like: str | None = None
     model: dict[str, Any] | None = None
     cases: dict[str, list[OwnCase]] = {}

@@ -8,7 +8,7 @@ from operator import call
 from typing import Any
 
 from grader.assignment.assignment import Assignment
-from grader.audit import trials
+from grader.audit import ties, trials
 from grader.audit.mutation import Fate, MutationTest
 from grader.audit.trials import Fault, MistakenSolution, Trial
 from grader.code.examiner import Examiner
@@ -26,13 +26,15 @@ class Audit:
     title: str
     results: Sequence[tuple[Trial, Sequence[TaskResult]]]
     mutants: Sequence[tuple[Fate, Fault | None]]
+    ties: Sequence[Fault] = ()
 
     @property
     def faults(self) -> list[str]:
         """The problems that were found, gathered under their cures."""
         problems: dict[str, list[str]] = {}
         found = [trial.fault(tasks) for trial, tasks in self.results]
-        for fault in filter(None, [*found, *(fault for _, fault in self.mutants)]):
+        found += [fault for fate, fault in self.mutants if fate is Fate.SURVIVED]
+        for fault in filter(None, [*found, *self.ties]):
             problems.setdefault(fault.cure, []).append(fault.problem)
         return [f"{cure}: {'; '.join(each)}." for cure, each in problems.items()]
 
@@ -48,10 +50,17 @@ class Audit:
                 solutions.append((trial.name, out_of(score, most)))
         rows = [(mistake, ", ".join(each)) for mistake, each in costs.items()]
         fates = Counter(fate for fate, _ in self.mutants)
-        edited = [(f"that {fate.value}", str(fates[fate])) for fate in Fate if fates]
+        edited = [(f"that {fate.value}", str(fates[fate])) for fate in Fate if fates[fate]]
+        if costs:
+            count = sum(map(len, costs.values()))
+            wrong = f"each of {count} mistaken solutions loses points and is named"
+        elif fates[Fate.KILLED]:
+            wrong = f"{fates[Fate.KILLED]} of {len(self.mutants)} small edits lose points"
+        else:
+            wrong = "no wrong solution was shown to lose points: try some yourself"
         passed = (
-            "The audit passed: right solutions get full points, the template gets none, and each "
-            f"of {sum(map(len, costs.values()))} mistaken solutions loses points and is named."
+            "The audit passed: right solutions get full points, the template gets none, and "
+            f"{wrong}."
         )
         tables = {
             ("Solution", "Score"): solutions,
@@ -60,7 +69,13 @@ class Audit:
         }
         shown = (fitted_table(each, headers, "simple") for headers, each in tables.items() if each)
         verdict = lines(paragraph(fault, "FAULT: ") for fault in self.faults) or paragraph(passed)
-        return blocks([heading(self.title, "="), *shown, verdict])
+        return blocks([heading(self.title, "="), *shown, self._undecided(), verdict])
+
+    def _undecided(self) -> str:
+        edits = [each.problem for fate, each in self.mutants if each and fate is Fate.UNDECIDED]
+        advice = "These edits pass every written case. For any that is wrong, add a case:"
+        listed = [paragraph(edit, "- ") for edit in sorted(edits)]
+        return lines([paragraph(advice), *listed]) if edits else ""
 
 
 def audit(
@@ -79,5 +94,6 @@ def audit(
         work: list[Callable[[], Any]] = [partial(trial.run, examiner) for trial in handed_in]
         work += [partial(test.fate, mutant) for mutant in mutants]
         done = in_parallel(call, work, jobs, progress)
+        tied = list(ties.faults(examiner))
     results = list(zip(handed_in, done, strict=False))
-    return Audit(assignment.settings.title, results, done[len(results) :])
+    return Audit(assignment.settings.title, results, done[len(results) :], tied)

@@ -12,7 +12,7 @@ from random import Random
 from grader.assignment.assignment import python_files
 from grader.audit.trials import SOLUTIONS, Fault
 from grader.code.examiner import Examiner
-from grader.core.case import Accident, Case, Task, is_unseen
+from grader.core.case import Accident, Case, Task, is_unseen, judge_all
 from grader.core.diagnose.examples import Run
 from grader.core.locate.trace import Candidate, edited, read_trace, texts
 from grader.core.run.program import Program
@@ -32,6 +32,7 @@ class Fate(Enum):
     KILLED = "lose points"
     STOPPED = "loop too long to judge"
     EQUIVALENT = "change no answer"
+    UNDECIDED = "pass every written case"
     SURVIVED = "are wrong and lose nothing"
 
 
@@ -70,8 +71,7 @@ class MutationTest:
         """Always the same ones, spread evenly over the functions and the kinds of edit."""
         assignment, tasks = self._examiner.assignment, self._examiner.tasks
         ours = [task for task in tasks if task.name in METHODS]
-        # Without `like` there are no other cases to tell a wrong edit from a harmless one.
-        own = [task for task in tasks if assignment.settings.tasks[task.name].like]
+        own = [task for task in tasks if task.name not in METHODS]
         sorts: dict[object, list[Mutant]] = defaultdict(list)
         for files, users in (python_files(SOLUTIONS["dicts"]), ours), (assignment.solution, own):
             for mutant in self._of_solution(files, users) if most else ():
@@ -87,7 +87,7 @@ class MutationTest:
         found: dict[Candidate, tuple[str, dict[Task, None]]] = {}
         for task in tasks:
             cases = self._examiner.bank.probes(task.name, TRACED_LENGTH)[-TRACED_CASES:]
-            calls = [edited(case.call, (), "edits") for case in cases or task.cases[:1]]
+            calls = [edited(case.call, (), "edits") for case in cases or _spread(task)]
             for trace in map(read_trace, self._run(program)([calls]).values()):
                 for edit in (each for each in trace.candidates if each.kind in KINDS):
                     function = trace.function_of(edit)
@@ -104,8 +104,13 @@ class MutationTest:
             wrong, stopped = self._first_wrong(mutant, cases)
             if wrong or stopped:
                 return Fate.KILLED if wrong else Fate.STOPPED, None
+        settings = self._examiner.assignment.settings.tasks
+        drawn = [task for task in mutant.tasks if task.name in METHODS or settings[task.name].like]
+        if not drawn:  # no other cases can tell a wrong edit from a harmless one
+            file, line = mutant.edit.place
+            return Fate.UNDECIDED, Fault(f"solution/{file}, line {line}: {self.text(mutant)}", "")
         # A helper's edit shows soonest in the task that costs least.
-        task = min(mutant.tasks, key=lambda task: sum(case.call.work for case in task.cases))
+        task = min(drawn, key=lambda task: sum(case.call.work for case in task.cases))
         wrong, stopped = self._first_wrong(mutant, self._pool(task))
         if wrong:
             return Fate.SURVIVED, mutant.fault(wrong, self.text(mutant))
@@ -115,11 +120,11 @@ class MutationTest:
         """The first case that it fails, if any, and whether it ran out of turns before that."""
         calls = [edited(case.call, [mutant.edit]) for case in cases]
         outcomes = self._run(mutant.program)([calls])
-        for case, call in zip(cases, calls, strict=True):
-            if outcomes[call].accident is Accident.TOO_SLOW:
+        for verdict in judge_all(zip(cases, map(outcomes.__getitem__, calls), strict=True)):
+            if verdict.outcome.accident is Accident.TOO_SLOW:
                 return None, True
-            if case.objection(outcomes[call]):
-                return case, False
+            if verdict.objection:
+                return verdict.case, False
         return None, False
 
     def _run(self, program: Program) -> Run:
@@ -135,6 +140,12 @@ class MutationTest:
             if is_large and length == POOL_LENGTHS[-1]:
                 break
         return pool
+
+
+def _spread(task: Task) -> list[Case]:
+    """A few of its written cases, from the smallest up."""
+    cases = sorted(task.cases, key=_cost)
+    return cases[:: math.ceil(len(cases) / TRACED_CASES)]
 
 
 def _cost(case: Case) -> tuple[bool, int]:

@@ -4,14 +4,15 @@ import re
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 from grader.assignment.assignment import Assignment
 from grader.assignment.bank import CaseBank
 from grader.code.catalogue import CaseCatalogue
 from grader.code.lending import Lender
-from grader.core.case import Call, Task
+from grader.code.scoring_function import ScoringFunction
+from grader.core.case import Call, Case, Task
 from grader.core.errors import InputError
 from grader.core.evaluate import Evaluation, evaluate
 from grader.core.report.marks import TaskResult
@@ -34,7 +35,10 @@ class Examiner:
         self.runner = runner
         limits = assignment.settings.limits
         self.limits = Limits(limits.cpu_seconds, limits.memory_mb)
-        self.bank = CaseBank(assignment, self._solve_own)
+        ample = Limits(limits.cpu_seconds * SOLUTION_SLACK, limits.memory_mb)
+        session = partial(runner.session, limits=ample)
+        self._scoring = cache(lambda task: ScoringFunction(assignment, task, session))
+        self.bank = CaseBank(assignment, self._solve_own, self._score_own)
         self.tasks = self.bank.graded()
         self.catalogue = CaseCatalogue(self.bank, self.tasks)
         self._lender = Lender(self.tasks, self._solve_own)
@@ -88,6 +92,9 @@ class Examiner:
             if f"class {each.name}" in files[file]
         }
         return Program(sources, entries)
+
+    def _score_own(self, solved: Sequence[tuple[Call, Any]]) -> list[Case]:
+        return self._scoring(solved[0][0].task).cases(solved)
 
     def _solve_own(self, calls: Sequence[Call]) -> list[Any]:
         limits = Limits(self.limits.cpu_seconds * SOLUTION_SLACK, self.limits.memory_mb)

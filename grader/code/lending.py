@@ -4,6 +4,7 @@ import inspect
 import marshal
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import reference
@@ -59,4 +60,5 @@ class Lender:
         if like.model is not None:
             model = dict(zip(like.model, model[0], strict=False))
         call = Call(like.task, model, dict(zip(like.arguments, arguments, strict=False)))
-        return False, self._solve_own([call])[0]
+        arrays = {name: role for name, role in like.roles.items() if role == "array"}
+        return False, self._solve_own([replace(call, roles=arrays)])[0]

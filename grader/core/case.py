@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, Protocol
 
@@ -25,7 +25,8 @@ class Call:
     draws: int = 0  # a sampler is called this many times, with a generator added
     work: int = 1  # roughly the steps of its inner loop; limits grow with it
     # What some of its arguments are: "model" (a constructor's arguments), "keyword" (passed by
-    # name), "sequence", "path", "sequences", "pairs" (of a sequence and a path) or "length".
+    # name), "sequence", "path", "sequences", "pairs" (of a sequence and a path), "length" or
+    # "array" (a list that is passed as a numpy array).
     roles: Mapping[str, str] = field(default_factory=dict)
     # The edits to make first, the turns that the code's loops get, and what to report.
     editing: tuple[Sequence[Any], int, str] | None = None
@@ -111,7 +112,11 @@ class Outcome:
 
 
 class Expected(Protocol):
-    """A kind of answer, holding all that is needed to judge one."""
+    """A kind of answer, holding all that is needed to judge one.
+
+    One that must run code to judge also has a `scorer`, whose `prepare` takes many cases and
+    answers at once, and a `doubt(answer)`, which says why its objection may be our fault.
+    """
 
     def objection(self, answer: Any) -> str:
         """What is wrong with the answer, or "" when it is right."""
@@ -168,4 +173,19 @@ class Verdict:
 
 
 def judge(case: Case, outcome: Outcome) -> Verdict:
-    return Verdict(case, outcome, case.objection(outcome))
+    objection, doubt = case.objection(outcome), getattr(case.expected, "doubt", None)
+    if objection and doubt and not outcome.accident:
+        outcome = replace(outcome, doubt=outcome.doubt or doubt(outcome.answer))
+    return Verdict(case, outcome, objection)
+
+
+def judge_all(answered: Iterable[tuple[Case, Outcome]]) -> list[Verdict]:
+    """As `judge` on each, with one run of each scoring function."""
+    pairs = list(answered)
+    batches: dict[Any, list[tuple[Case, Any]]] = {}
+    for case, outcome in pairs:
+        if not outcome.accident and (scorer := getattr(case.expected, "scorer", None)):
+            batches.setdefault(scorer, []).append((case, outcome.answer))
+    for scorer, batch in batches.items():
+        scorer.prepare(batch)
+    return [judge(*pair) for pair in pairs]

@@ -5,11 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from grader.code.examiner import Examiner
+from grader.code.scoring_function import Best
 from grader.core.case import Case, Outcome, Task, Verdict
 from grader.core.diagnose.explanations import Hypothesis
 from grader.core.judge.numbers import Table
 from grader.core.selfcheck import practice
 from grader.core.selfcheck.practice import RIGHT, UNKNOWN, Practice, Predictions
+from grader.core.selfcheck.unconfirmed import OneOfTheBest
 from grader.core.selfcheck.worked import possible_answers, working_key
 from grader.submissions.contents import MAX_KEPT_BYTES
 from grader.topics.hypotheses import Hypotheses
@@ -38,10 +40,16 @@ def practice_tasks(examiner: Examiner) -> list[Task]:
         for group in task.groups:
             cases = drawn.get((task.name, group.name), ())
             # Where nothing is left to chance, as in a named chain's equilibrium, they coincide.
-            if kept := tuple(case for case in cases if case.call.inputs not in hidden):
+            if kept := tuple(_shipped(case) for case in cases if case.call.inputs not in hidden):
                 groups.append(replace(group, cases=kept))
         tasks.append(replace(task, groups=tuple(groups)))
     return tasks
+
+
+def _shipped(case: Case) -> Case:
+    """A scoring function is part of the solution, so it stays at home."""
+    best = case.expected
+    return replace(case, expected=OneOfTheBest(best.value)) if isinstance(best, Best) else case
 
 
 def _hidden_calls(task: Task) -> set[str]:

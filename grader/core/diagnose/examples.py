@@ -8,7 +8,7 @@ from functools import partial
 from itertools import islice
 from typing import Union
 
-from grader.core.case import Accident, Call, Case, Outcome, Task, Verdict, judge
+from grader.core.case import Accident, Call, Case, Outcome, Task, Verdict, judge_all
 from grader.core.diagnose.explanations import MUTATES, Explanation, Kind, shows_symptom, unexplained
 from grader.core.diagnose.symptoms import SYMPTOMS
 from grader.core.score.points import Scored
@@ -80,7 +80,7 @@ def _run(searches: Mapping[Key, _Search], run: Run) -> dict[Key, Verdict]:
         calls = {key: [replace(c.call, keeps_prints=True) for c in tried[key]] for key in tried}
         outcomes = run(list(calls.values()))
         for key, cases in tried.items():
-            for verdict in map(judge, cases, (outcomes[call] for call in calls[key])):
+            for verdict in judge_all(zip(cases, (outcomes[call] for call in calls[key]))):
                 ran = verdict.outcome.accident not in (Accident.NOT_RUN, Accident.OUT_OF_TIME)
                 if ran and verdict.objection and searches[key].shows(verdict):
                     found[key] = verdict

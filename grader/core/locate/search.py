@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from grader.core.case import Accident, Call, Case, Group, Outcome, Verdict, judge
+from grader.core.case import Accident, Call, Case, Group, Outcome, Verdict, judge_all
 from grader.core.diagnose.examples import Run
 from grader.core.locate.edits import KINDS
 from grader.core.locate.trace import Candidate, Place, Trace, edited, read_trace
@@ -186,7 +186,7 @@ class Search:
         groups = self._scored.task.groups
         calls = {case: edited(case.call, edits) for group in groups for case in group.cases}
         outcomes = self._run([[calls[case] for case in group.cases] for group in groups])
-        verdicts = [judge(case, outcomes[call]) for case, call in calls.items()]
+        verdicts = judge_all((case, outcomes[call]) for case, call in calls.items())
         wrong = [verdict for verdict in verdicts if verdict.objection]
         failing = [g for g in groups if any(verdict.case in g.cases for verdict in wrong)]
         recovered = tuple(group for group in self._scored.lost if group not in failing)
@@ -198,8 +198,9 @@ class Search:
         self, tried: Sequence[Edits], cases: Sequence[Case]
     ) -> dict[Edits, list[Verdict]]:
         self._steps -= len(tried) * (STEPS_PER_RUN + sum(case.call.work for case in cases))
-        outcomes = iter(self._outcomes([edited(c.call, edits) for edits in tried for c in cases]))
-        return {edits: [judge(case, next(outcomes)) for case in cases] for edits in tried}
+        outcomes = self._outcomes([edited(c.call, edits) for edits in tried for c in cases])
+        verdicts = iter(judge_all(zip(list(cases) * len(tried), outcomes)))
+        return {edits: list(islice(verdicts, len(cases))) for edits in tried}
 
     def _outcomes(self, calls: Sequence[Call]) -> list[Outcome]:
         """Counted turns stop most endless edits. The few that need the clock are rationed."""

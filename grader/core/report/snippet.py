@@ -32,10 +32,12 @@ def runnable(
     kind, others = call.class_name, call.named("model")
     keywords = [name for name, role in call.roles.items() if role == "keyword"]
     lines = ["import random"] * bool(call.draws) + [f"from {module} import {kind}"] * bool(module)
+    arrays = [name for name, role in call.roles.items() if role == "array"]
+    lines[:0] = ["import numpy as np"] * bool(arrays)
     if call.model is not None:
-        lines.append(_construction("model", kind, call.model, keywords))
+        lines.append(_construction("model", kind, _with_arrays(call.model, arrays), keywords))
     passed = []
-    for name, value in call.arguments.items():
+    for name, value in _with_arrays(call.arguments, arrays).items():
         text = _literal(value, WIDTH)
         if name in others:
             lines.append(_construction(name, kind, value, keywords))
@@ -59,6 +61,14 @@ def runnable(
     )
 
 
+class _Array(list[Any]):
+    """A list that is passed as a numpy array."""
+
+
+def _with_arrays(arguments: dict[str, Any], arrays: list[str]) -> dict[str, Any]:
+    return {name: _Array(value) if name in arrays else value for name, value in arguments.items()}
+
+
 def _construction(variable: str, kind: str, arguments: dict[str, Any], keywords: list[str]) -> str:
     parts = [
         f"{name}={value!r}" if name in keywords else _literal(value, WIDTH - 4)
@@ -71,6 +81,8 @@ def _construction(variable: str, kind: str, arguments: dict[str, Any], keywords:
 
 
 def _literal(value: Any, width: int) -> str:
+    if isinstance(value, _Array):
+        return f"np.array({_literal(list(value), width - 10)})".replace("\n", "\n" + " " * 9)
     if isinstance(value, str):
         size = width - 8
         return "\n".join(repr(value[at : at + size]) for at in range(0, len(value) or 1, size))

@@ -19,6 +19,7 @@ from grader.core.run.limits import LOADED_PER_LIMIT, LOADING_FACTOR, Allowance, 
 from grader.core.run.process import Process
 from grader.core.run.program import Program, Survey, text_of
 from grader.core.run.reader import Reader, StopError, clean
+from grader.core.worker.arrays import marked
 from grader.core.worker.wire import framed
 
 MOST_RUNAWAY_STATEMENTS = 10
@@ -220,9 +221,9 @@ def _pack(call: Call) -> _Packed:
         others = call.named("model")
         _packed[call] = (
             call.task,
-            [_freeze(json.dumps(call.model)) for _ in range(call.model is not None)]
+            [_freeze(json.dumps(marked(m, call.roles))) for m in [call.model] if m is not None]
             + [_freeze(json.dumps(model)) for model in call.given("model")],
-            _freeze(json.dumps(call.arguments | dict.fromkeys(others))),
+            _freeze(json.dumps(marked(call.arguments, call.roles) | dict.fromkeys(others))),
             others,
             [name for name, role in call.roles.items() if role == "keyword"],
             call.draws,

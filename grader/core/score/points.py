@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from grader.core.case import Case, Group, Task, Verdict, judge
+from grader.core.case import Case, Group, Task, Verdict, judge_all
 from grader.core.run.limits import Allowance
 from grader.core.run.session import Loan, Session
 
@@ -76,4 +76,5 @@ def _judged(
     session: Session, groups: Sequence[Group], total: Allowance, loan: Loan | None = None
 ) -> Verdicts:
     outcomes = session.run([[case.call for case in group.cases] for group in groups], total, loan)
-    return {case: judge(case, outcomes[case.call]) for group in groups for case in group.cases}
+    answered = ((case, outcomes[case.call]) for group in groups for case in group.cases)
+    return {verdict.case: verdict for verdict in judge_all(answered)}

@@ -20,6 +20,7 @@ from grader.core.run.program import Program
 from grader.core.run.session import Session
 from grader.core.score.code import Code
 from grader.core.selfcheck.practice import Practice, data_file, load, read_hypotheses
+from grader.core.selfcheck.unconfirmed import Confirming
 from grader.core.selfcheck.worked import working_key
 
 CLOCK_SLACK = 2  # seconds on the clock that count as one of CPU time
@@ -39,11 +40,11 @@ def check(
         command = interpreter.command(f"{__package__}.guard", packages)
         return Session(program, practice.limits, partial(SpawnedProcess, command), _clock)
 
-    work = Code(files, practice.classes, practice.limits, open_session)
+    work = Confirming(Code(files, practice.classes, practice.limits, open_session))
     evaluation = evaluate(work, _with_bases(practice.tasks, set(names)), _Stored(folder, practice))
     if not evaluation.files:
         raise InputError(no_class or " ".join(evaluation.doubts))
-    return evaluation
+    return work.confirmed(evaluation)
 
 
 class _Stored(Catalogue):

@@ -16,6 +16,7 @@ from grader.core.report.text import printable
 from grader.core.selfcheck import scores
 from grader.core.selfcheck.check import check
 from grader.core.selfcheck.practice import PRACTICE, Practice, load
+from grader.core.selfcheck.unconfirmed import UNCONFIRMED, unconfirmed_points
 from grader.core.selfcheck.work import read_work
 
 TO_DO = "to do"
@@ -52,6 +53,8 @@ class SelfCheck:
             pytest.skip(TO_DO)
         if task.findings:
             pytest.fail(scores.with_cures(task_text(task)), pytrace=False)
+        if unconfirmed_points(task):
+            pytest.skip(UNCONFIRMED)
 
     def _run(self) -> Evaluation:
         try:

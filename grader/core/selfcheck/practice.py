@@ -14,10 +14,11 @@ from grader.core import case
 from grader.core.case import Case, Expected, Task
 from grader.core.diagnose.explanations import Mistake
 from grader.core.errors import InputError, suggest
-from grader.core.judge import draws, numbers, paths
+from grader.core.judge import draws, nested, numbers, paths
 from grader.core.locate import cells
 from grader.core.run.limits import Limits
 from grader.core.run.program import WantedClass
+from grader.core.selfcheck import unconfirmed
 
 FORMAT = 1
 FOLDER = "selfcheck"
@@ -64,7 +65,7 @@ class Predictions:
 
 _KINDS: dict[str, Any] = {
     kind.__name__: kind
-    for module in (case, cells, draws, numbers, paths)
+    for module in (case, cells, draws, nested, numbers, paths, unconfirmed)
     for kind in [*vars(module).values(), Limits, Mistake, WantedClass, Practice, Predictions]
     if isinstance(kind, type) and is_dataclass(kind)
 }

@@ -12,6 +12,7 @@ from grader.core.report.marks import TaskResult
 from grader.core.report.markup import Html, element
 from grader.core.report.text import blocks, lines, paragraph, points
 from grader.core.run.interpreter import PACKAGES
+from grader.core.selfcheck.unconfirmed import MEANING, UNCONFIRMED, unconfirmed_points
 
 HELD = "Mend this, or your grade will be held"
 
@@ -69,6 +70,8 @@ def _rows(tasks: Sequence[TaskResult], is_held: bool) -> Iterator[str]:
         yield f"{name:{width}}  {points(earned):>5} {full:<7}  {outcome}".rstrip()
     if unchecked := round(sum(task.max_score - checked(task) for task in tasks), 2):
         yield f"Another {unchecked:g} points come from hidden cases that have no practice."
+    if any(map(unconfirmed_points, tasks)):
+        yield paragraph(MEANING)
 
 
 def checked(task: TaskResult) -> float:
@@ -76,7 +79,7 @@ def checked(task: TaskResult) -> float:
 
 
 def _open(task: TaskResult) -> float:
-    return checked(task) - task.score if task.waits_for else 0.0
+    return checked(task) - task.score if task.waits_for else unconfirmed_points(task)
 
 
 def _outcome(task: TaskResult) -> str:
@@ -86,4 +89,6 @@ def _outcome(task: TaskResult) -> str:
         return "to do"
     if task.waits_for:
         return f"{points(_open(task))} open: mend {task.waits_for[0].partition('.')[2]} first"
+    if unconfirmed_points(task) and not task.findings:
+        return f"{points(_open(task))} open: {UNCONFIRMED}"
     return ", ".join(task.mistakes) or ("failed" if task.findings else "passed")

@@ -18,6 +18,7 @@ from grader.core.load.survey import definitions, survey
 from grader.core.locate.editor import Editor
 from grader.core.locate.tracing import watched
 from grader.core.worker import setup
+from grader.core.worker.arrays import with_arrays
 from grader.core.worker.borrowing import lend
 from grader.core.worker.plain import TABLES, NotDataError, encode
 from grader.core.worker.printing import Screen
@@ -182,6 +183,7 @@ def _holds_iterator(draw: Any) -> bool:
 
 def _apply(function: Any, arguments: dict[str, Any], keywords: list[str]) -> Any:
     """Call by position where we can, since students rename parameters."""
+    arguments = with_arrays(arguments)
     named = {name: arguments[name] for name in keywords if name in arguments}
     return function(*(value for name, value in arguments.items() if name not in named), **named)
 
