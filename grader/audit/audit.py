@@ -73,8 +73,9 @@ class Audit:
 
     def _undecided(self) -> str:
         edits = [each.problem for fate, each in self.mutants if each and fate is Fate.UNDECIDED]
+        edits.sort(key=lambda edit: (len(edit.partition(":")[0]), edit))
         advice = "These edits pass every written case. For any that is wrong, add a case:"
-        listed = [paragraph(edit, "- ") for edit in sorted(edits)]
+        listed = [paragraph(edit, "- ") for edit in edits]
         return lines([paragraph(advice), *listed]) if edits else ""
 
 

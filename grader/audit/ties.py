@@ -63,8 +63,7 @@ def _lax_scoring(task: Task) -> Iterator[Fault]:
     spoiled = [
         (case, Outcome(answer))
         for case in task.cases[:MOST_CASES]
-        if isinstance(right := case.expected.value, list | str)
-        for answer in (right[:0], right[:1], right[1:], right[:-1], right + right[-1:], right[::-1])
+        for answer in _spoiled(case.expected.value)
     ]
     for verdict in judge_all(spoiled):
         best = verdict.case.expected
@@ -76,3 +75,9 @@ def _lax_scoring(task: Task) -> Iterator[Fault]:
                 "give a better answer a higher score",
             )
             return
+
+
+def _spoiled(right: Any) -> list[Any]:
+    if type(right) not in (list, str):
+        return []
+    return [right[:0], right[:1], right[1:], right[:-1], right + right[-1:], right[::-1]]

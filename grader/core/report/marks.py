@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+UNCONFIRMED = "not confirmed"  # a group's reason, where the self-check cannot judge an answer
+
 
 @dataclass(frozen=True)
 class Alignment:

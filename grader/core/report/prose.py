@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from grader.core.report.advice import CREDIT, CREDIT_REASON, advice
 from grader.core.report.location_text import location_text
-from grader.core.report.marks import Alignment, Failure, Finding, GroupResult, Location, TaskResult
+from grader.core.report.marks import (
+    UNCONFIRMED,
+    Alignment,
+    Failure,
+    Finding,
+    GroupResult,
+    Location,
+    TaskResult,
+)
 from grader.core.report.text import (
     WIDTH,
     aligned,
@@ -40,6 +48,7 @@ def group_text(group: GroupResult) -> str:
     outcome = f"{group.title} ({out_of(group.score, group.max_score)})"
     reason = f": {group.reason}" if group.reason else ""
     label = "passed" if group.passed else "kept" if group.score else "FAILED"
+    label = "open" if group.reason == UNCONFIRMED else label
     return paragraph(outcome + reason, f"{label:8}")
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from grader.core.report.advice import CREDIT, CREDIT_REASON, advice, edits_title, numbered, pointer
 from grader.core.report.marks import (
+    UNCONFIRMED,
     Alignment,
     Excerpt,
     Failure,
@@ -82,6 +83,8 @@ def _with_code(text: str) -> Content:
 
 def _group(group: GroupResult) -> Html:
     sign, style, word = ("✓", "good", "passed") if group.passed else ("✗", "bad", "failed")
+    if group.reason == UNCONFIRMED:
+        sign, style, word = "?", "", "open"
     mark = element("b", sign, class_=style, role="img", aria_label=word)
     return _row(mark, group.title, group.reason, out_of(group.score, group.max_score))
 

@@ -25,6 +25,7 @@ from grader.core.selfcheck import check as checking
 from grader.core.selfcheck import kernel, scores
 from grader.core.selfcheck.pack import SUBMISSION, packed
 from grader.core.selfcheck.practice import PRACTICE, Practice, load
+from grader.core.selfcheck.unconfirmed import MEANING, unconfirmed_points
 from grader.core.selfcheck.work import NOTEBOOK, read_work
 
 _SCOPE = "markov-grader"
@@ -87,6 +88,8 @@ def _show_task(shown: Shown, task: TaskResult) -> None:
     else:
         shown.html.append(task_section(task))
         shown.text.append(f"{task_heading(task)}\n{task_text(task)}")
+        if unconfirmed_points(task):
+            shown.say(MEANING, "notice")
 
 
 def pack(folder: Path) -> None:

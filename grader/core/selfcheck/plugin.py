@@ -10,13 +10,13 @@ import pytest
 
 from grader.core.errors import GraderError, InputError
 from grader.core.evaluate import Evaluation
-from grader.core.report.marks import TaskResult
+from grader.core.report.marks import UNCONFIRMED, TaskResult
 from grader.core.report.prose import task_text
 from grader.core.report.text import printable
 from grader.core.selfcheck import scores
 from grader.core.selfcheck.check import check
 from grader.core.selfcheck.practice import PRACTICE, Practice, load
-from grader.core.selfcheck.unconfirmed import UNCONFIRMED, unconfirmed_points
+from grader.core.selfcheck.unconfirmed import unconfirmed_points
 from grader.core.selfcheck.work import read_work
 
 TO_DO = "to do"

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from grader.core.case import Accident
 from grader.core.evaluate import Evaluation
 from grader.core.report.advice import CREDIT
-from grader.core.report.marks import TaskResult
+from grader.core.report.marks import UNCONFIRMED, TaskResult
 from grader.core.report.markup import Html, element
 from grader.core.report.text import blocks, lines, paragraph, points
 from grader.core.run.interpreter import PACKAGES
-from grader.core.selfcheck.unconfirmed import MEANING, UNCONFIRMED, unconfirmed_points
+from grader.core.selfcheck.unconfirmed import MEANING, unconfirmed_points
 
 HELD = "Mend this, or your grade will be held"
 

@@ -9,10 +9,9 @@ from typing import Any
 from grader.core.case import Task, Verdict
 from grader.core.evaluate import Evaluation, Reading, Work
 from grader.core.judge.nested import Nested
-from grader.core.report.marks import TaskResult
+from grader.core.report.marks import UNCONFIRMED, TaskResult
 from grader.core.score.points import Scored
 
-UNCONFIRMED = "not confirmed"
 MEANING = (
     "Not confirmed: your answer is not the best one that the self-check knows. It may tie with "
     "it, which earns the points, or be wrong. Only the grader can tell."
