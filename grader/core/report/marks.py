@@ -128,7 +128,8 @@ class TaskResult:
 
     @property
     def is_flawless(self) -> bool:
-        return all(group.passed for group in self.groups) and not self.findings
+        proven = (group.passed and group.reason != UNCONFIRMED for group in self.groups)
+        return all(proven) and not self.findings
 
 
 @dataclass(frozen=True)
