@@ -9,6 +9,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from grader.assignment import own_answers
 from grader.assignment.assignment import Assignment
 from grader.assignment.checks import check_settings, check_tasks, constant_passes
 from grader.assignment.fasta import Record, fit_records
@@ -30,15 +31,21 @@ REDRAWS = 30
 
 OwnSolver = Callable[[Sequence[Call]], list[Any]]
 Screen = Callable[[list[Case], bool], list[Case]]  # told whether the cases are graded ones
+OwnScorer = Callable[[Sequence[tuple[Call, Any]]], list[Case]]
 ByModel = dict[str, list[Sample]]
 
 
 class CaseBank:
-    """`solve_own` answers calls to the instructor's own methods. `screen` keeps the cases that
-    can be put to students' code."""
+    """`solve_own` answers calls to the instructor's own methods. Where any best answer is
+    right, `score_own` makes cases of those calls and answers. `screen` keeps the cases that can be
+    put to students' code."""
 
     def __init__(
-        self, assignment: Assignment, solve_own: OwnSolver, screen: Screen = lambda cases, _: cases
+        self,
+        assignment: Assignment,
+        solve_own: OwnSolver,
+        score_own: OwnScorer | None = None,
+        screen: Screen = lambda cases, _: cases,
     ) -> None:
         check_settings(assignment)
         self.assignment = assignment
@@ -46,6 +53,7 @@ class CaseBank:
         self._settings = assignment.settings
         self._solve_own, self._screen = solve_own, screen
         self.wanted = {each.name: each for each in wanted_classes(assignment)}
+        self._score_own = score_own
         self._fitted = cache(self._fit_file)
 
     def graded(self) -> list[Task]:
@@ -84,6 +92,8 @@ class CaseBank:
         kind = self._settings.tasks[calls[0].task].answer if calls else None
         if kind:
             solved = zip(calls, self._solve_own(calls), strict=True)
+            if kind == "best" and self._score_own:
+                return self._score_own(list(solved))
             return [self._own_case(call, kind, answer) for call, answer in solved]
         cases = []
         for call in calls:
@@ -103,8 +113,8 @@ class CaseBank:
         ]
 
     def _own_case(self, call: Call, kind: str, answer: Any) -> Case:
-        expected = answers.KINDS[kind](answer)
         with suppress(TypeError, AttributeError, StopIteration):
+            expected = own_answers.expected(kind, answer)
             if answer is not None and not expected.objection(answer):
                 return Case(call, expected)
         raise self.assignment.error(
@@ -141,16 +151,10 @@ class CaseBank:
     def _group(self, task: str, name: str, seed: str, secrets: bool) -> Group:
         """The group's points are still its weight."""
         settings = self._settings.groups[name]
-        own = self._settings.tasks[task]
+        # Copies, since a run tells calls apart by identity.
         given = [
-            Call(
-                task,
-                own.model if case.model is None else case.model,
-                case.arguments,
-                "model",
-                is_function=self._is_function(task),
-            )
-            for case in own.cases.get(name, [])
+            replace(call, is_function=self._is_function(task))
+            for call in self.assignment.own_cases.calls[task].get(name, [])
         ]
         if settings.hidden and not secrets:
             settings, given = self._without_secrets(settings), []

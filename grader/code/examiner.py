@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from grader.assignment.assignment import ADAPTER, Assignment
@@ -13,6 +13,7 @@ from grader.code.adapted import askable
 from grader.code.catalogue import CaseCatalogue
 from grader.code.lending import Lender
 from grader.code.libraries import limits_of
+from grader.code.scoring_function import ScoringFunction
 from grader.core.case import Call, Case, Task
 from grader.core.errors import InputError
 from grader.core.evaluate import Evaluation, evaluate
@@ -35,7 +36,8 @@ class Examiner:
         self.runner = runner
         self.limits = limits_of(assignment, runner)
         self.wanted = wanted_classes(assignment)
-        self.bank = CaseBank(assignment, self._solve_own, self._askable)
+        self._scoring = cache(lambda task: ScoringFunction(assignment, task, self._ample_session))
+        self.bank = CaseBank(assignment, self._solve_own, self._score_own, self._askable)
         self.tasks = self.bank.graded()
         self.catalogue = CaseCatalogue(self.bank, self.tasks)
         self._lender = Lender(self.tasks, self._solve_own, self.wanted, assignment.solution)
@@ -74,9 +76,12 @@ class Examiner:
         }
         return Program(sources, entries, tuple(self.wanted))
 
-    def _solution_session(self) -> Session:
+    def _ample_session(self, program: Program) -> Session:
         limits = replace(self.limits, cpu_seconds=self.limits.cpu_seconds * SOLUTION_SLACK)
-        return self.runner.session(self.solution_program(self.assignment.solution), limits)
+        return self.runner.session(program, limits)
+
+    def _solution_session(self) -> Session:
+        return self._ample_session(self.solution_program(self.assignment.solution))
 
     def _askable(self, cases: list[Case], is_graded: bool) -> list[Case]:
         if not (cases and self.bank.wanted[cases[0].call.class_name].adapter):
@@ -88,6 +93,9 @@ class Examiner:
                 f"{ADAPTER} declines some cases of {cases[0].call.task}, which are left out."
             ] = None
         return kept
+
+    def _score_own(self, solved: Sequence[tuple[Call, Any]]) -> list[Case]:
+        return self._scoring(solved[0][0].task).cases(solved)
 
     def _solve_own(self, calls: Sequence[Call]) -> list[Any]:
         session = self._solution_session()

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+UNCONFIRMED = "not confirmed"  # a group's reason, where the self-check cannot judge an answer
+
 
 @dataclass(frozen=True)
 class Alignment:
@@ -131,7 +133,8 @@ class TaskResult:
     def is_flawless(self) -> bool:
         if self.by_hand:
             return self.score >= self.max_score
-        return all(group.passed for group in self.groups) and not self.findings
+        proven = (group.passed and group.reason != UNCONFIRMED for group in self.groups)
+        return all(proven) and not self.findings
 
 
 @dataclass(frozen=True)
