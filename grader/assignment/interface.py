@@ -65,6 +65,8 @@ def _place(assignment: Assignment, task: str) -> tuple[str, str]:
     known = {place[1] if "." in place[1] else full: place for full, place in stubs}
     if task in known:
         return known[task]
+    if assignment.adapter and "." not in task:
+        raise assignment.error(f'tasks."{task}"', f"name its class too. {suggest(task, METHODS)}")
     if assignment.adapter:
         _refuse(assignment, f'{TABLE} lacks "{task}". Add it, with the function that is behind it.')
     whole = [name for name in known if name.endswith(f".{task}")]

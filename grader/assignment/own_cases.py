@@ -9,7 +9,6 @@ from pathlib import Path, PureWindowsPath
 from typing import Any, Literal
 
 import msgspec
-import numpy as np
 
 from grader.assignment.fasta import read_fasta
 from grader.assignment.models import load_model
@@ -184,6 +183,8 @@ class OwnCases:
 
 
 def _is_array(value: Any) -> bool:
+    import numpy as np  # `grader list` loads this module, and must stay quick
+
     try:
         return isinstance(value, list) and np.array(value).dtype.kind in "bif"
     except ValueError:

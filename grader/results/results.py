@@ -11,7 +11,7 @@ import msgspec
 from grader.assignment.by_hand import WrittenTask
 from grader.assignment.schema import LatePolicy
 from grader.core.errors import InputError
-from grader.core.report.marks import Candidate, TaskResult
+from grader.core.report.marks import Candidate, Excerpt, TaskResult
 from grader.platforms.people import Person
 
 FORMAT = 2
@@ -121,6 +121,26 @@ class StudentResult(Person):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Match:
+    """One function of each of two submissions, with the lines that they share marked."""
+
+    ids: tuple[str, str]
+    function: str
+    excerpts: tuple[Excerpt, Excerpt]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Similar:
+    """Submissions that look alike. Only a person can judge why. No student is shown it."""
+
+    # Two, or a whole ring. Ours is "published", and an earlier term's is "FOLDER/ID".
+    ids: tuple[str, ...]
+    likeness: float  # of the most alike two, from 0 to 1
+    reasons: tuple[str, ...]
+    matches: tuple[Match, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Results:
     format: int = FORMAT
     assignment: str
@@ -145,6 +165,10 @@ class Results:
     # What `adjust` has to tell the instructor. Unlike `notes`, it is worked out anew each time.
     adjustment_notes: tuple[str, ...] = ()
     unapplied: tuple[Unapplied, ...] = ()
+    # The most alike first.
+    similar: tuple[Similar, ...] = ()
+    # The results folders of earlier terms that the work is compared with.
+    earlier_terms: tuple[str, ...] = ()
     # By each row's student, task and content.
     decided: dict[str, Basis] = field(default_factory=dict)
 

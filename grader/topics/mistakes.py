@@ -44,7 +44,7 @@ NO_FIRST_EMISSION = Mistake(
 TRANSPOSED = Mistake(
     "transposed",
     "reads each step backwards, as [to][from]",
-    "The outer key is the state that you leave and the inner key is the state that you enter. "
+    "The first index is the state that you leave and the second is the state that you enter. "
     "It is the rows of the table that describe a choice, not its columns.",
     is_slip=True,
 )

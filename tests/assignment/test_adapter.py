@@ -31,6 +31,7 @@ def test_a_transposed_matrix_is_named_located_and_shown_in_the_students_terms(ex
     task = task_of(student, "viterbi")
     assert (student.score, task.mistakes) == (80, ("transposed",))
     assert "A.T" in TRANSPOSED.split("\n")[task.lines[0].line - 1]
+    assert task.location.edits == ("Change `A.T` to `A`.",)
     example = task.findings[0].example
     assert "from homework import Model" in example.call
     names = {}

@@ -45,7 +45,9 @@ def wrapped(node: Any, parent: Any, scope: Scope) -> Iterator[ast.AST]:
             templates += ["-x"] * is_value + ["x[1:]"] * is_argument
         templates += ["x()"] * isinstance(node, ast.Attribute)
     elif isinstance(parent, ast.Attribute) and isinstance(node, (ast.Name, ast.Call)):
-        templates += ["x.T"]
+        templates += ["x.T"] * (parent.attr != "T")
+    if getattr(node, "attr", "") == "T":  # a second would only undo the first
+        templates = [each for each in templates if each != "x.T"]
     if isinstance(node, ast.Subscript) and not isinstance(node.slice, (ast.Slice, ast.Tuple)):
         yield built("x.get(key, 0)", x=node.value, key=node.slice)
         if integer(node.slice) == -1:

@@ -10,7 +10,7 @@ import pytest
 
 from grader.code.lending import Lender
 from grader.core.run.limits import Limits
-from grader.core.run.program import Program
+from grader.core.run.program import Program, WantedClass
 from grader.core.run.sources import read_sources
 from grader.core.score.points import score
 from tests.learners.corpus import SINGLES
@@ -74,7 +74,14 @@ def _right(model, sequences, rounds, pseudocount, pairs):
     sources, _ = read_sources({name: text.encode() for name, text in files.items()})
     program = Program(sources, {"HMM": "hmm.py"}, tuple(examiner.wanted))
     session = examiner.runner.session(program, Limits())
-    (scored,) = score(session, [task], Limits().total(0), Lender([task, decoding], None))
+    (scored,) = score(
+        session,
+        [task],
+        Limits().total(0),
+        Lender(
+            [task, decoding], None, [WantedClass("HMM", "hmm.py", {"viterbi_training": ""})], {}
+        ),
+    )
     assert scored.failures()
     assert not scored.lost
 
@@ -111,7 +118,7 @@ def test_a_constant_scores_nothing(examiner_of, name, constant):
     examiner, files = examiner_of(name), {}
     for wanted in examiner.wanted:
         methods = "".join(
-            f"    {m} = staticmethod(lambda *a, **k: {constant})\n" for m in wanted.methods
+            f"    {m} = staticmethod(lambda *a, **k: {constant})\n" for m in wanted.paths
         )
         text = f"import math\nclass {wanted.name}:\n    def __init__(*a, **k): pass\n{methods}"
         files[wanted.file] = files.get(wanted.file, "") + text
