@@ -23,6 +23,8 @@ from grader.results.student import Marker, grader_hash, student_result
 from grader.sandbox.runner import open_runner
 from grader.sandbox.threads import Progress, in_parallel
 from grader.sheets.answer_keys import BUILT_IN, keys_file
+from grader.similarity.compare import similar_work
+from grader.similarity.terms import earlier_work, kept_work
 from grader.submissions.download import Download, read_download
 from grader.submissions.matching import StudentIndex
 from grader.submissions.roster import read_roster
@@ -39,6 +41,7 @@ def grade(
     sequences: Location | None = None,
     roster: Location | None = None,
     keys: Location | None = None,
+    earlier_terms: Sequence[Location] = (),
     isolate: bool = True,
     jobs: int | None = None,
     progress: Progress | None = None,
@@ -49,6 +52,9 @@ def grade(
     _check_kind(loaded, sequences, keys)
     students = () if roster is None else read_roster(Path(roster))
     known = [each.id for each in earlier.students] if earlier else []
+    terms = earlier_terms or (earlier.earlier_terms if earlier else ())
+    term_folders = list(dict.fromkeys(Path(each).resolve() for each in terms if each))
+    of_terms = earlier_work(term_folders, folder.path if folder else None)
     mark: Marker
     with ExitStack() as stack:
         if keys is None:
@@ -87,17 +93,29 @@ def grade(
             sequences=kept.sequences_place(loaded),
             points=loaded.points,
             written=loaded.written,
+            earlier_terms=tuple(map(str, term_folders)),
             layout=download.layout,
             notes=(*notes, *download.notes),
             students=tuple(replace(each, source=source) for each in graded(download.submissions)),
         )
         late = loaded.settings.late
-        if folder is None:
-            return Saved(adjust(results, late), (), tuple(each.id for each in results.students))
-        standing = merge(earlier, results, late).students if earlier else ()
-        behind = (each for each in standing if not (each.is_absent or is_current(each, results)))
-        work = (kept.kept_submission(folder.path, each) for each in behind)
-        regraded = graded(list(filter(None, work)))
+        standing = merge(earlier, results, late).students if earlier else results.students
+        regraded, works = [], {each.id: each.files for each in download.submissions}
+        if folder and earlier:
+            behind = (s for s in standing if not (s.is_absent or is_current(s, results)))
+            regraded = graded(
+                list(filter(None, (kept.kept_submission(folder.path, s) for s in behind)))
+            )
+            hashes = {each.id: each.submission_hash for each in results.students}
+            others = (each for each in standing if each.submission_hash != hashes.get(each.id))
+            works |= kept_work(folder.path, others)
+    if keys is None:
+        latest = {each.id: each for each in [*standing, *regraded]}
+        results = replace(
+            results, similar=similar_work(loaded, works, [*latest.values()], of_terms)
+        )
+    if folder is None:
+        return Saved(adjust(results, late), (), tuple(each.id for each in results.students))
     from grader.reports.write import write_reports
 
     kept.keep_work(folder.path, download.submissions)

@@ -37,6 +37,13 @@ class _Platforms(click.Choice[str]):
 )
 @click.option("--roster", type=options.PATH, metavar="CSV", help="List who handed in nothing.")
 @click.option("--keys", type=options.PATH, metavar="FILE", help="Mark answer sheets by these.")
+@click.option(
+    "--earlier",
+    "earlier_terms",
+    multiple=True,
+    metavar="DIR",
+    help="Also compare with this earlier term's results. --out keeps them; '' drops them.",
+)
 @click.option("--student", metavar="WHO", help="Show this student's failures, by id or name.")
 @click.option("--format", "style", default="simple", help="Table format: github, latex, ...")
 @options.jobs

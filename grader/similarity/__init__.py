@@ -1,0 +1,1 @@
+"""Find the submissions that look alike, for a person to judge."""
