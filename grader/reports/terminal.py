@@ -33,6 +33,7 @@ def class_tables(results: Results, style: str = "simple") -> str:
     optional: list[tuple[Sequence[Sequence[str]], Sequence[str]]] = [
         (mistakes, ("Top mistakes", "Students", "Tasks")),
         (attention, ("Look at", "Why")),
+        ([(words.listed(s.ids), s.reasons[0]) for s in results.similar], ("Alike", "In what")),
         (notes, ("Notes",)),
     ]
     return blocks(

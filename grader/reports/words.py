@@ -1,5 +1,7 @@
 """How statuses and adjustments are put into words, alike in every kind of report."""
 
+from collections.abc import Sequence
+
 from grader.core.report.text import points
 from grader.results.results import Adjustment, StudentResult
 
@@ -37,3 +39,7 @@ def adjustment_title(adjustment: Adjustment) -> str:
 def adjustment_effect(adjustment: Adjustment) -> str:
     before = "" if adjustment.before is None else f"from {points(adjustment.before)} to "
     return before + points(adjustment.after)
+
+
+def listed(ids: Sequence[str], most: int = 6) -> str:
+    return ", ".join(ids[:most]) + f" and {len(ids) - most} more" * (len(ids) > most)

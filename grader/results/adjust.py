@@ -9,7 +9,7 @@ from grader.core.errors import InputError
 from grader.core.report.marks import TaskResult
 from grader.results.class_decisions import ClassDecisions, Decisions, clock
 from grader.results.decision_rows import TOTAL, Extension, Override
-from grader.results.results import Adjustment, Results, StudentResult
+from grader.results.results import Adjustment, Results, Similar, StudentResult
 
 _OUTDATED = (
     "It was graded with another version of the assignment, and could not be graded again here. "
@@ -37,14 +37,25 @@ def adjust(
         each.id: _adjusted(replace(each, max_score=full), everyone.by_student[each.id], late)
         for each in results.students
     }
+    students = tuple(_following(each, own, everyone.by_student) for each in own.values())
     return replace(
         results,
         late=late,
+        similar=_without_teams(results.similar, students),
         decided=everyone.decided,
         unapplied=tuple(everyone.unapplied),
         adjustment_notes=(*everyone.notes, *_late_notes(results, late, extensions)),
-        students=tuple(_following(each, own, everyone.by_student) for each in own.values()),
+        students=students,
     )
+
+
+def _without_teams(
+    similar: Sequence[Similar], students: Sequence[StudentResult]
+) -> tuple[Similar, ...]:
+    """Declared partners share their work, as do those whom a platform gives one submission."""
+    works = {s.id: (s.origin, s.submission_hash) if s.origin else s.id for s in students}
+    teams = {each.id: works.get(each.partner or each.id) for each in students}
+    return tuple(each for each in similar if len({teams.get(id, id) for id in each.ids}) > 1)
 
 
 def _late_notes(

@@ -34,10 +34,10 @@ def read_methods(
     functions: dict[str, tuple[str, list[str], ast.FunctionDef]] = {}
     helpers: set[str] = set()
     for label, lines, statement in _statements(files):
-        if isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Name):
-            # As in a notebook: `HMM.viterbi = viterbi`.
-            if function := functions.get(f"{label}:{statement.value.id}"):
-                functions[ast.unparse(statement.targets[0])] = function
+        # As in a notebook: `HMM.viterbi = viterbi`.
+        value = statement.value if isinstance(statement, ast.Assign) else None
+        if function := functions.get(f"{label}:{getattr(value, 'id', '')}"):
+            functions[ast.unparse(statement).partition(" = ")[0]] = function
         owner = f"{statement.name}." if isinstance(statement, ast.ClassDef) else ""
         for node in statement.body if isinstance(statement, ast.ClassDef) else [statement]:
             if isinstance(node, ast.FunctionDef) and not isinstance(node.body[-1], ast.Raise):

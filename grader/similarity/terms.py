@@ -16,7 +16,7 @@ def kept_work(folder: Path, students: Iterable[StudentResult]) -> dict[str, Mapp
 
 def earlier_work(folders: Sequence[Path], own: Path | None) -> dict[str, Mapping[str, bytes]]:
     """By ids such as `2026/s07`, with as much of each path as tells the folders apart."""
-    works = {}
+    works: dict[str, Mapping[str, bytes]] = {}
     for folder in folders:
         if own and folder == own.resolve():
             raise InputError(f"{folder} is this class's own folder. Give another to --earlier.")
