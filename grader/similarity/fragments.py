@@ -3,6 +3,7 @@
 import ast
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 Fragments = dict[int, int]  # the line of each
@@ -10,6 +11,7 @@ Fragments = dict[int, int]  # the line of each
 _Shape = tuple[int, int, int, int]
 
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)
+_EXPRESSIONS = (ast.expr, ast.keyword, ast.comprehension)
 _MIRRORED = {ast.Gt: ast.Lt, ast.GtE: ast.LtE}
 _FILLING = {"append", "insert", "extend", "update", "add", "reverse", "pop", "appendleft", "sort"}
 
@@ -43,9 +45,8 @@ class Fragmenter:
     def _survey(self, body: Sequence[ast.stmt]) -> set[str]:
         """Note how each name is set. Gives the names that the result may depend on."""
         needs: dict[str, set[str]] = defaultdict(set)
-        for statement, tests in _flattened(body, ()):
+        for statement, reads in _flattened(body, set()):
             targets, value = _assigned(statement)
-            reads = {n.id for part in (*tests, *_parts(statement)) for n in _names_in(part)}
             if isinstance(statement, ast.FunctionDef):
                 self._inner[statement.name] = statement
             elif isinstance(statement, ast.For | ast.While | ast.If):
@@ -134,7 +135,7 @@ class Fragmenter:
         else:
             shape = self._node("each", [self._shape(source)])
         for at, name in enumerate(_names_in(target)):
-            self._names[name.id] = self._node(at, [shape]) if parts and shape != _COUNTER else shape
+            self._names[name] = self._node(at, [shape]) if parts and shape != _COUNTER else shape
         return None
 
     def _name(self, name: str) -> _Shape:
@@ -201,9 +202,18 @@ class Fragmenter:
         self.fragments.setdefault(fragment, self._line)
 
 
-def _parts(node: ast.AST) -> list[Any]:
-    children = ast.iter_child_nodes(node)
-    return [each for each in children if isinstance(each, ast.expr | ast.keyword)]
+def _parts(node: Any) -> list[Any]:
+    """The expressions directly under it."""
+    parts = []
+    for field in _fields(node.__class__):
+        value = getattr(node, field)
+        parts += value if type(value) is list else [value]
+    return [each for each in parts if isinstance(each, _EXPRESSIONS)]
+
+
+@cache
+def _fields(kind: Any) -> list[str]:
+    return [each for each in kind._fields if each not in ("ctx", "op", "ops", "id", "attr")]
 
 
 def _blocks(statement: ast.stmt) -> Iterator[list[ast.stmt]]:
@@ -213,12 +223,13 @@ def _blocks(statement: ast.stmt) -> Iterator[list[ast.stmt]]:
     yield from (each.body for each in getattr(statement, "handlers", ()))
 
 
-def _flattened(body: Sequence[ast.stmt], tests: tuple[Any, ...]) -> Iterator[tuple[Any, Any]]:
-    """Each statement, with the expressions that decide whether and how often it runs."""
+def _flattened(body: Sequence[ast.stmt], outer: set[str]) -> Iterator[tuple[Any, set[str]]]:
+    """Each statement, with the names that it reads or that decide whether it runs."""
     for statement in body:
-        yield statement, tests
+        reads = outer.union(*map(_names_in, _parts(statement)))
+        yield statement, reads
         for inner in _blocks(statement) if hasattr(statement, "body") else ():
-            yield from _flattened(inner, (*tests, *_parts(statement)))
+            yield from _flattened(inner, reads)
 
 
 def _assigned(statement: ast.stmt) -> tuple[list[ast.expr], ast.expr | None]:
@@ -242,8 +253,11 @@ def _root(target: Any) -> str:
     return str(getattr(target, "id", ""))
 
 
-def _names_in(node: ast.AST) -> list[ast.Name]:
-    return [each for each in ast.walk(node) if type(each) is ast.Name]
+def _names_in(node: ast.AST) -> list[str]:
+    nodes = [node]
+    for each in nodes:  # grows; `ast.walk` takes three times as long
+        nodes += _parts(each)
+    return [each.id for each in nodes if type(each) is ast.Name]
 
 
 def _is_step(statement: Any) -> bool:
