@@ -2,7 +2,9 @@
 
 import os
 import sys
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -75,6 +77,22 @@ def confirm_command(folder: Path, students: tuple[str, ...], everyone: bool) -> 
 
     saved = ResultsFolder(folder).confirm(None if everyone else students, write_reports)
     click.echo(confirmation(saved))
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=options.PATH)
+@options.number("--port", 0, 65535, "Listen on this port. [default: a free one]", default=0)
+def review_command(folder: Path, port: int) -> None:
+    """Settle, on a local page, all in DIR that needs a person.
+
+    That is work that needs review, written answers, and submissions that look alike.
+    """
+    from grader.review.server import serving
+
+    with serving(folder, port) as address, suppress(KeyboardInterrupt):
+        click.echo(f"Open {address}\nEach decision is saved at once. Ctrl+C stops the page.")
+        while True:
+            time.sleep(3600)
 
 
 @click.command()

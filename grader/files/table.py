@@ -37,6 +37,9 @@ class Grid:
 
     header: list[str]
     rows: list[_Line]
+    header_line: int = 1
+    separator: str = ""  # none in a workbook
+    sheet: int = 0  # among a workbook's sheets that have rows
 
     def column(self, *names: str) -> int | None:
         """Where the first of these headings stands, however it is spaced or capitalised."""
@@ -64,13 +67,7 @@ def read_table(
     content: bytes, source: str, columns: Sequence[str], optional: Sequence[str] = ()
 ) -> list[Row]:
     """The named columns of each row, stripped. An optional column that is absent reads as ""."""
-    grid = read_grid(
-        content,
-        source,
-        lambda cells: set(map(heading, columns)) <= set(map(heading, cells)),
-        expected=f"the columns {', '.join(columns)}",
-        open_ended=True,
-    )
+    grid = grid_with(content, source, columns)
     places = {name: grid.column(name) for name in (*columns, *optional)}
     for name in places:
         if sum(heading(cell) == heading(name) for cell in grid.header) > 1:
@@ -79,6 +76,17 @@ def read_table(
         Row(line, {name: "" if at is None else cells[at].strip() for name, at in places.items()})
         for line, cells in grid.rows
     ]
+
+
+def grid_with(content: bytes, source: str, columns: Sequence[str]) -> Grid:
+    """The table that has these columns, among any others."""
+    return read_grid(
+        content,
+        source,
+        lambda cells: set(map(heading, columns)) <= set(map(heading, cells)),
+        expected=f"the columns {', '.join(columns)}",
+        open_ended=True,
+    )
 
 
 def read_grid(
@@ -100,10 +108,12 @@ def read_grid(
         _sheets(content, source) if content.startswith(b"PK\3\4") else _texts(content, source)
     )
     failures = []
-    for separator, lines in readings:
+    for reading, (separator, lines) in enumerate(readings):
         filled = (line for line in _limited(lines, source) if "".join(line[1]).strip())
         try:
-            header = next(filter(is_header, (row for _, row in islice(filled, MAX_TITLE_ROWS + 1))))
+            at, header = next(
+                row for row in islice(filled, MAX_TITLE_ROWS + 1) if is_header(row[1])
+            )
         except StopIteration:
             continue
         except InputError as error:  # Quotes look unclosed under the wrong separator.
@@ -116,7 +126,7 @@ def read_grid(
             for line, cells in _limited(filled, source, len(header))
             if cells[: len(header)] != header
         ]
-        return Grid(header, rows)
+        return Grid(header, rows, at, separator, 0 if separator else reading)
     if len(failures) >= len(_SEPARATORS):
         raise failures[0]
     raise NoHeaderError(f"{source} has no header row with {expected}. Add or mend that row.")
@@ -253,3 +263,8 @@ def write_csv(rows: Iterable[Iterable[object]]) -> str:
 def as_text(cell: str) -> str:
     """The cell, marked as text if a spreadsheet would take it for a formula."""
     return f"'{cell}" if cell != "-" and re.match(r"\s*[-=+@]|[\t\r]", cell) else cell
+
+
+def from_text(cell: str) -> str:
+    """The cell without the mark of `as_text`."""
+    return cell[1:] if as_text(cell[1:]) == cell else cell

@@ -51,7 +51,7 @@ def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
-        finalize=_spell_out_controls,
+        finalize=spell_out_controls,
         undefined=StrictUndefined,
         trim_blocks=True,
         auto_reload=False,
@@ -73,6 +73,6 @@ def _environment() -> Environment:
     return environment
 
 
-def _spell_out_controls(value: object) -> object:
+def spell_out_controls(value: object) -> object:
     is_plain = type(value) is not str or value.replace("\n", "").isprintable()
     return value if is_plain else printable(str(value))

@@ -1,5 +1,6 @@
 """The files that `grade --out` writes beside results.json."""
 
+from collections.abc import Container
 from pathlib import Path
 
 from grader.core.atomic import write_file
@@ -11,12 +12,14 @@ from grader.results.folder import SCORES_FILE
 from grader.results.results import Results
 
 
-def write_reports(results: Results, folder: Path) -> None:
+def write_reports(results: Results, folder: Path, only: Container[str] | None = None) -> None:
+    """Write the scores, the class's page, and the page of each student or `only` of these ids."""
     # Without the byte order mark, Excel misreads accents.
     write_file(folder / SCORES_FILE, "\ufeff" + scores_csv(results))
     write_file(folder / "class.html", class_page(results))
     for student in results.students:
-        write_file(folder / report_path(student), student_page(results, student))
+        if only is None or student.id in only:
+            write_file(folder / report_path(student), student_page(results, student))
 
 
 def scores_csv(results: Results) -> str:

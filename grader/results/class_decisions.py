@@ -38,11 +38,11 @@ class ClassDecisions:
         self.unapplied: list[Unapplied] = []
         self._results = results
         self._late = late
-        self._students = StudentIndex(results.students)
+        self.students = StudentIndex(results.students)
         self._points = {**results.points, TOTAL: round(sum(results.points.values()), 6)}
 
     def add_override(self, row: Override) -> None:
-        student, task = self._students.get(row.student, row.place), self._task_of(row)
+        student, task = self.students.get(row.student, row.place), self.task_of(row)
         if task in self._results.written and row.kind != "score":
             raise InputError(
                 f"{row.place}: {task} is marked by hand. Write a number from 0 to "
@@ -78,9 +78,9 @@ class ClassDecisions:
         self.decided[f"{student.id}\t{task}\t{what}"] = basis
 
     def add_extension(self, row: Extension) -> None:
-        student, late = self._students.find(row.student, row.place), self._late
+        student, late = self.students.find(row.student, row.place), self._late
         if student is None:
-            problem = self._students.unknown(row.student, row.place)
+            problem = self.students.unknown(row.student, row.place)
             self.unapplied.append(Unapplied(problem, row.student))
         if student is None or late is None:
             return
@@ -118,7 +118,7 @@ class ClassDecisions:
         )
         return True
 
-    def _task_of(self, row: Override) -> str:
+    def task_of(self, row: Override) -> str:
         """The task's full name: `viterbi` will do."""
         wanted = row.task.casefold() or TOTAL
         names = [name for name in self._points if name.casefold() == wanted] or [
@@ -141,7 +141,7 @@ class ClassDecisions:
 
     def _pair(self, student: StudentResult, row: Override) -> tuple[StudentResult, Override]:
         """The one who follows, and their row. If only one handed in work, the other follows."""
-        other = self._students.get(row.named, row.place)
+        other = self.students.get(row.named, row.place)
         if other is student:
             raise InputError(f"{row.place} names one student twice. Name their partner.")
         if other.is_absent and not student.is_absent:

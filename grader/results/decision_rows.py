@@ -1,15 +1,15 @@
 """The instructor's own decisions: the rows of overrides.csv and extensions.csv."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import partial
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from grader.core.errors import InputError
-from grader.files.table import Row, as_text, parse_number, read_table
+from grader.files.table import Row, from_text, parse_number, read_table
 
 MAX_EXTENSION_DAYS = 1000
 TOTAL = "total"
@@ -44,34 +44,42 @@ class Extension:
     submitted: datetime | None = None
 
 
+@dataclass(frozen=True)
+class DecisionFile(Generic[_Decision]):
+    """A table in the results folder, and how each of its rows is read."""
+
+    stem: str
+    columns: tuple[str, ...]
+    optional: tuple[str, ...]
+    decision: Callable[[Row, str], _Decision]
+
+    def content(self, folder: Path) -> tuple[Path, bytes]:
+        """The file and its bytes, or where it would be and none."""
+        path = find_file(folder, self.stem)
+        return (path, path.read_bytes()) if path else (folder / f"{self.stem}.csv", b"")
+
+    def rows(self, path: Path, content: bytes) -> Iterator[tuple[Row, _Decision]]:
+        if not content.strip():
+            return
+        for row in read_table(content, str(path), self.columns, self.optional):
+            place = f"{path}, line {row.line}"
+            try:
+                if not row[self.columns[0]]:
+                    raise InputError("the student is missing. Write their id, or remove the row.")
+                yield row, self.decision(row, place)
+            except InputError as error:
+                raise InputError(f"{place}: {error}") from None
+
+    def read(self, folder: Path) -> list[_Decision]:
+        return [decision for _, decision in self.rows(*self.content(folder))]
+
+
 def read_overrides(folder: Path) -> list[Override]:
-    return _read(folder, "overrides", ["student", "task", "score"], ["reason"], _override)
+    return OVERRIDES.read(folder)
 
 
 def read_extensions(folder: Path) -> list[Extension]:
-    return _read(folder, "extensions", ["student"], ["due", "days", "submitted"], _extension)
-
-
-def _read(
-    folder: Path,
-    stem: str,
-    columns: Sequence[str],
-    optional: Sequence[str],
-    decision: Callable[[Row, str], _Decision],
-) -> list[_Decision]:
-    path = find_file(folder, stem)
-    if path is None or not (content := path.read_bytes()).strip():
-        return []
-    decisions = []
-    for row in read_table(content, str(path), columns, optional):
-        place = f"{path}, line {row.line}"
-        try:
-            if not row["student"]:
-                raise InputError("the student is missing. Write their id, or remove the row.")
-            decisions.append(decision(row, place))
-        except InputError as error:
-            raise InputError(f"{place}: {error}") from None
-    return decisions
+    return EXTENSIONS.read(folder)
 
 
 def find_file(folder: Path, stem: str) -> Path | None:
@@ -96,15 +104,10 @@ def _resembling(folder: Path, stem: str) -> Iterator[Path]:
             yield from [path] * path.is_file()
 
 
-def _student(written: str) -> str:
-    """The id, without the mark that keeps it from being a formula in scores.csv."""
-    return written[1:] if as_text(written[1:]) == written else written
-
-
 def _override(row: Row, place: str) -> Override:
-    score = row["score"]
-    student, task = _student(row["student"]), row["task"]
-    override = partial(Override, place=place, student=student, task=task, reason=row["reason"])
+    score, reason = from_text(row["score"]), from_text(row["reason"])
+    student, task = from_text(row["student"]), row["task"]
+    override = partial(Override, place=place, student=student, task=task, reason=reason)
     if score.lower() == "accept":
         return override(kind="accept")
     if partner := _PARTNER.fullmatch(score):
@@ -136,5 +139,9 @@ def _extension(row: Row, place: str) -> Extension:
         until = timedelta(days=days)
     submitted = parse_datetime(row["submitted"]) if row["submitted"] else None
     return Extension(
-        place=place, student=_student(row["student"]), until=until, submitted=submitted
+        place=place, student=from_text(row["student"]), until=until, submitted=submitted
     )
+
+
+OVERRIDES = DecisionFile("overrides", ("student", "task", "score"), ("reason",), _override)
+EXTENSIONS = DecisionFile("extensions", ("student",), ("due", "days", "submitted"), _extension)

@@ -75,7 +75,7 @@ class ResultsFolder:
     ) -> Saved:
         """Merge, adjust and store the results. `regraded` are of work that the folder keeps."""
         latest = tuple(student.id for student in results.students)
-        with self._locked():
+        with self.locked():
             overrides, extensions = read_overrides(self.path), read_extensions(self.path)
             if earlier := self.earlier(results.assignment):
                 decided = decided_for(earlier, overrides, extensions)
@@ -85,9 +85,9 @@ class ResultsFolder:
 
     def confirm(self, students: Collection[str] | None, write_reports: Reporter) -> Saved:
         """Tie the rows of these students, or with None of all, to the results as they now are."""
-        self._stored()
-        with self._locked():
-            stored = self._stored()
+        self.stored()
+        with self.locked():
+            stored = self.stored()
             index = StudentIndex(stored.students)
             ids = {index.get(text, str(self.path)).id for text in students or ()}
             kept = {
@@ -99,13 +99,13 @@ class ResultsFolder:
 
     def load(self) -> Results:
         """The stored results under today's overrides and extensions."""
-        stored = self._stored()
+        stored = self.stored()
         results = self._adjusted(stored)
         if GeneratedFiles(self.path).is_edited(SCORES_FILE):
             _refuse_edited_scores(self.path / SCORES_FILE, stored, results)
         return results
 
-    def _stored(self) -> Results:
+    def stored(self) -> Results:
         if stored := self.earlier():
             return stored
         raise InputError(
@@ -116,7 +116,7 @@ class ResultsFolder:
         return adjust(stored, stored.late, read_overrides(self.path), read_extensions(self.path))
 
     @contextmanager
-    def _locked(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
         from filelock import FileLock, Timeout
 
         try:
@@ -141,7 +141,7 @@ class ResultsFolder:
             content = to_json(results).encode()
             write_file(drafts / RESULTS_FILE, content)
             write_reports(results, drafts)
-            self._keep_earlier(content)
+            self.keep_earlier(content)
             edited = GeneratedFiles(self.path).replace_with(drafts, first=RESULTS_FILE)
         finally:
             shutil.rmtree(drafts, ignore_errors=True)
@@ -152,7 +152,8 @@ class ResultsFolder:
         changes = changes_between(earlier, results) if earlier else ()
         return Saved(replace(results, notes=(*results.notes, *notes)), changes)
 
-    def _keep_earlier(self, new_content: bytes) -> None:
+    def keep_earlier(self, new_content: bytes) -> None:
+        """Copy results.json to the history, unless this is what it holds."""
         current = self.path / RESULTS_FILE
         if current.exists() and (content := current.read_bytes()) != new_content:
             write_file(numbered(self.path / "history" / RESULTS_FILE, "-{:03}"), content)

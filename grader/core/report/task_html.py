@@ -113,7 +113,7 @@ def _advice(task: TaskResult, with_edits: bool) -> Iterator[Content]:
 def _location(location: Location, places: Sequence[Line]) -> Iterator[Content]:
     first, others = pointer(places, location.cause)
     yield first and element("p", element("b", _with_code(first)), " ", others)
-    yield map(_code, location.excerpts)
+    yield map(excerpt_html, location.excerpts)
     if location.edits:
         yield element("h4", edits_title(location.edits))
         yield (element("p", _with_code(edit), class_="notice kept") for edit in location.edits)
@@ -121,7 +121,7 @@ def _location(location: Location, places: Sequence[Line]) -> Iterator[Content]:
         yield _comparison(location.table)
 
 
-def _code(excerpt: Excerpt) -> Html:
+def excerpt_html(excerpt: Excerpt) -> Html:
     rows = [
         element(
             "mark" if number in excerpt.marked else "span",

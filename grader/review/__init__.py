@@ -1,0 +1,1 @@
+"""`grader review`: a local page for all that needs a person."""

@@ -1,0 +1,99 @@
+"""The local server, which answers only the instructor's own browser."""
+
+import logging
+import secrets
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from flask import Flask, Response, abort, request
+from jinja2 import StrictUndefined
+from werkzeug.serving import make_server
+
+from grader.core.errors import GraderError, InputError
+from grader.reports.pages import spell_out_controls
+from grader.review.actions import actions
+from grader.review.desk import Desk
+from grader.review.screens import screens
+
+HOST = "127.0.0.1"
+PUBLISH_SECONDS = 2
+MOST_REQUEST_BYTES = 2**20
+
+_HEADERS = {
+    # A report's bars have their widths in attributes.
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "style-src-attr 'unsafe-inline'; img-src 'self'; connect-src 'self'; form-action 'self'; "
+    "base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def application(desk: Desk, token: str, port: int) -> Flask:
+    # The token is in the path, since a browser sends a cookie to every port of a host.
+    app = Flask(__name__, static_url_path=f"/{token}/static")
+    app.config.update(DESK=desk, MAX_CONTENT_LENGTH=MOST_REQUEST_BYTES)
+    app.jinja_options = {"finalize": spell_out_controls, "undefined": StrictUndefined}
+    for blueprint in (screens, actions):
+        app.register_blueprint(blueprint, url_prefix=f"/{token}")
+
+    @app.before_request
+    def admit() -> None:
+        host = request.headers.get("Host")
+        origin = request.headers.get("Origin", f"http://{host}" * (request.method == "GET"))
+        given = request.path.split("/")[1].encode(errors="replace")
+        is_ours = host in (f"{HOST}:{port}", f"localhost:{port}") and origin == f"http://{host}"
+        if not (is_ours and secrets.compare_digest(given, token.encode())):
+            abort(403, "Open the address that `grader review` printed.")
+
+    @app.after_request
+    def restrict(response: Response) -> Response:
+        if request.endpoint in ("static", "screens.report_style"):
+            response.headers["Cache-Control"] = "max-age=86400"  # Each start has new addresses.
+        for name, value in _HEADERS.items():
+            response.headers.setdefault(name, value)
+        return response
+
+    return app
+
+
+@contextmanager
+def serving(folder: Path, port: int = 0) -> Iterator[str]:
+    """Serves the page while the block runs, and gives its address."""
+    desk, token, stopped = Desk(folder), secrets.token_urlsafe(24), threading.Event()
+    desk.now()  # Refuses a bad row before anything is served.
+    try:
+        listener = socket.create_server((HOST, port))
+    except OSError as error:
+        raise InputError(f"Port {port}: {error.strerror}. Leave --port out.") from None
+    logging.getLogger("werkzeug").setLevel(logging.ERROR)  # It would log the token.
+
+    def keep_publishing() -> None:
+        while not stopped.wait(PUBLISH_SECONDS):
+            # A bad row is shown on the page. Any other failure is told when the server stops.
+            with suppress(InputError, GraderError, OSError):
+                desk.publish()
+
+    with listener:
+        port = listener.getsockname()[1]
+        app = application(desk, token, port)
+        server = make_server(HOST, port, app, threaded=True, fd=listener.fileno())
+        threads = [
+            threading.Thread(target=server.serve_forever, args=(0.1,), daemon=True),
+            threading.Thread(target=keep_publishing, daemon=True),
+        ]
+        for thread in threads:
+            thread.start()
+        try:
+            yield f"http://{HOST}:{port}/{token}/"
+        finally:
+            stopped.set()
+            server.shutdown()
+            for thread in threads:
+                thread.join()
+            desk.publish()
