@@ -87,7 +87,7 @@ def review_command(folder: Path, port: int) -> None:
 
     That is work that needs review, written answers, and submissions that look alike.
     """
-    from grader.review.server import serving
+    from grader.review.local_server import serving
 
     with serving(folder, port) as address, suppress(KeyboardInterrupt):
         click.echo(f"Open {address}\nEach decision is saved at once. Ctrl+C stops the page.")

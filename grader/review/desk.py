@@ -175,9 +175,7 @@ class Desk:
 
 def _require_same_work(now: Snapshot, subject: Subject, work: str) -> None:
     if work != now.work(subject.who):
-        raise InputError(
-            "Not saved: the work or its points have changed since. Reload the page."
-        )
+        raise InputError("Not saved: the work or its points have changed since. Reload the page.")
 
 
 def _other_bases(now: Snapshot, subject: Subject) -> dict[str, Basis]:

@@ -5,7 +5,7 @@ import pytest
 
 from grader.results.folder import load_results
 from grader.review.desk import Desk
-from grader.review.server import application
+from grader.review.local_server import application
 from grader.review.snapshot import key
 from tests.review.classes import grade
 from tests.submitting import command

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from grader.review.server import serving
+from grader.review.local_server import serving
 from tests.review.classes import MARKUP, grade
 from tests.submitting import command
 
