@@ -70,7 +70,19 @@ GIVEN = [ast.parse(python_files(TEMPLATE)[name]) for name in ("markov.py", "hmm.
 GIVEN_NAMES = set().union(*map(identifiers, GIVEN))
 LIBRARY_NAMES = {
     name
-    for each in (list, dict, set, str, float, deque, Counter, math, random, decimal, decimal.Context)
+    for each in (
+        list,
+        dict,
+        set,
+        str,
+        float,
+        deque,
+        Counter,
+        math,
+        random,
+        decimal,
+        decimal.Context,
+    )
     for name in dir(each)
 }
 
