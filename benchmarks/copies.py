@@ -19,6 +19,7 @@ from benchmarks.disguises import DISGUISES, Files, disguised, member
 from grader.assignment.assignment import load_assignment
 from grader.code.examiner import Examiner
 from grader.sandbox.runner import open_runner
+from grader.similarity.compare import similar_work
 from tests.submitting import graded, write_files
 
 HERE = Path(__file__).parent
@@ -46,8 +47,6 @@ def rounds(disguise: str, copies: int, seed: int) -> Iterator[tuple[Class, set[P
 
 def listed(works: Class) -> set[Pair]:
     """Every two students who stand in the same entry."""
-    from grader.similarity.compare import similar_work
-
     content = {who: {n: text.encode() for n, text in each.items()} for who, each in works.items()}
     entries = similar_work(ASSIGNMENT, content)
     return {frozenset(pair) for entry in entries for pair in combinations(entry.ids, 2)}

@@ -13,6 +13,7 @@ from grader.assignment.assignment import Assignment, load_assignment
 from grader.assignment.interface import answer_files
 from grader.code.examiner import Examiner
 from grader.core.errors import InputError
+from grader.core.evaluate import Evaluation
 from grader.platforms import platform_named
 from grader.results import kept
 from grader.results.adjust import adjust
@@ -24,6 +25,7 @@ from grader.sandbox.runner import open_runner
 from grader.sandbox.threads import Progress, in_parallel
 from grader.sheets.answer_keys import BUILT_IN, keys_file
 from grader.similarity.compare import similar_work
+from grader.similarity.methods import MethodReader
 from grader.similarity.terms import earlier_work, kept_work
 from grader.submissions.download import Download, read_download
 from grader.submissions.matching import StudentIndex
@@ -59,7 +61,8 @@ def grade(
     with ExitStack() as stack:
         if keys is None:
             examiner = Examiner(loaded, stack.enter_context(open_runner(isolate=isolate)))
-            mark, notes = examiner.mark, list(examiner.bank.notes)
+            reader, notes = MethodReader(loaded), list(examiner.bank.notes)
+            mark = partial(_mark_and_read, examiner, reader)
             download = read_download(
                 Path(submissions),
                 answer_names=answer_files(loaded),
@@ -112,7 +115,7 @@ def grade(
     if keys is None:
         latest = {each.id: each for each in [*standing, *regraded]}
         results = replace(
-            results, similar=similar_work(loaded, works, [*latest.values()], of_terms)
+            results, similar=similar_work(loaded, works, [*latest.values()], of_terms, reader)
         )
     if folder is None:
         return Saved(adjust(results, late), (), tuple(each.id for each in results.students))
@@ -121,6 +124,12 @@ def grade(
     kept.keep_work(folder.path, download.submissions)
     kept.keep_inputs(folder.path, loaded, keys_file(Path(keys)) if keys else None)
     return folder.save(results, late, write_reports, regraded)
+
+
+def _mark_and_read(examiner: Examiner, reader: MethodReader, submission: Submission) -> Evaluation:
+    """Reading it for the comparison now uses a core that would wait for other students' code."""
+    reader.read(submission.files)
+    return examiner.mark(submission)
 
 
 def _assignment(

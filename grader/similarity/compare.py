@@ -6,12 +6,11 @@ from itertools import combinations
 from pathlib import Path
 
 from grader.assignment.assignment import TEMPLATE, Assignment, python_files
-from grader.assignment.interface import wanted_classes
 from grader.core.locate.excerpts import LONGEST_LINE
 from grader.core.report.marks import Excerpt
 from grader.core.run.reader import clean
 from grader.results.results import Match, Similar, StudentResult
-from grader.similarity.methods import Method, Methods, read_methods
+from grader.similarity.methods import Method, MethodReader, Methods, encoded
 from grader.similarity.pairs import Pair, Pairs
 
 PUBLISHED = "published"
@@ -34,21 +33,11 @@ def similar_work(
     works: Mapping[str, Files],
     students: Sequence[StudentResult] = (),
     earlier: Mapping[str, Files] = {},
+    reader: MethodReader | None = None,
 ) -> tuple[Similar, ...]:
     """The most alike first. The results of `students` tell which of them share a fault."""
-    wanted = wanted_classes(assignment)
-    graded = [path for each in wanted for path in each.paths.values()]
-    given = {name for each in wanted for name in each.given}
-    template = read_methods(_encoded(assignment.stubs), graded, given)
-    outside = {**_published(), **earlier}
-    read = {
-        id: {
-            path: method
-            for path, method in read_methods(files, graded, given).items()
-            if path not in template or method.own.keys() != template[path].own.keys()
-        }
-        for id, files in {**works, **outside}.items()
-    }
+    reader, outside = reader or MethodReader(assignment), {**_published(), **earlier}
+    read = {id: reader.read(files) for id, files in {**works, **outside}.items()}
     # Work that is the same throughout counts once, or a large ring would make itself common.
     alike: dict[object, list[str]] = defaultdict(list)
     for id, methods in read.items():
@@ -67,13 +56,9 @@ def similar_work(
     return tuple(sorted(entries, key=lambda each: (-each.likeness, each.ids)))
 
 
-def _encoded(files: Mapping[str, str]) -> Files:
-    return {name: text.encode() for name, text in files.items()}
-
-
 def _published() -> dict[str, Files]:
     folders: Iterator[Path] = (each for name in _PUBLISHED for each in sorted(_ROOT.glob(name)))
-    return {f"{PUBLISHED}\0{at}": _encoded(python_files(each)) for at, each in enumerate(folders)}
+    return {f"{PUBLISHED}\0{at}": encoded(python_files(each)) for at, each in enumerate(folders)}
 
 
 def _name(id: str) -> str:

@@ -1,23 +1,44 @@
 """A function as small fragments of its syntax, which names, order and padding do not change."""
 
 import ast
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from functools import cache
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import Any
+
+from grader.similarity.syntax_parts import (
+    added_to,
+    assigned,
+    blocks_of,
+    flattened,
+    is_empty,
+    is_false,
+    is_noise,
+    is_step,
+    names_in,
+    parts_of,
+    root_name,
+    uncopied,
+)
 
 Fragments = dict[int, int]  # the line of each
 # Hashes of a node down to one, two, three and four levels.
 _Shape = tuple[int, int, int, int]
 
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)
-_EXPRESSIONS = (ast.expr, ast.keyword, ast.comprehension)
+_RANGE = ast.parse("range(0)", mode="eval").body
 _MIRRORED = {ast.Gt: ast.Lt, ast.GtE: ast.LtE}
-_FILLING = {"append", "insert", "extend", "update", "add", "reverse", "pop", "appendleft", "sort"}
+
+
+@lru_cache(maxsize=4096)
+def _code(label: object) -> int:
+    """The same in every process, which the hash of a string is not."""
+    return zlib.crc32(ascii(label).encode())
 
 
 def _leaf(label: object) -> _Shape:
-    code = hash(label)
+    code = _code(label)
     return code, code, code, code
 
 
@@ -25,16 +46,18 @@ _COUNTER, _HELPER = _leaf("counter"), _leaf("helper")
 
 
 class Fragmenter:
-    """`helpers` are the student's own names outside the function, which a copy can change."""
+    """`helpers` and `attributes` are the student's own names, which a copy can change."""
 
-    def __init__(self, function: ast.FunctionDef, helpers: Collection[str]) -> None:
+    def __init__(
+        self, function: ast.FunctionDef, helpers: Collection[str], attributes: Collection[str] = ()
+    ) -> None:
         self.fragments: Fragments = {}
         self.used: set[str] = set()  # of the helpers
-        self._helpers = helpers
+        self._helpers, self._attributes = helpers, attributes
         arguments = [each.arg for each in function.args.args]
         self._names = {name: _leaf(("argument", at)) for at, name in enumerate(arguments)}
         self._values: dict[str, list[ast.expr | None]] = defaultdict(list)
-        self._filled: set[str] = set()
+        self._filled: Counter[str] = Counter()  # by how many statements
         self._counters: set[str] = set()
         self._temporaries: dict[str, ast.expr] = {}
         self._inner: dict[str, ast.FunctionDef] = {}
@@ -45,33 +68,33 @@ class Fragmenter:
     def _survey(self, body: Sequence[ast.stmt]) -> set[str]:
         """Note how each name is set. Gives the names that the result may depend on."""
         needs: dict[str, set[str]] = defaultdict(set)
-        for statement, reads in _flattened(body, set()):
-            targets, value = _assigned(statement)
+        for statement, reads in flattened(body, set()):
+            targets, value = assigned(statement)
             if isinstance(statement, ast.FunctionDef):
                 self._inner[statement.name] = statement
             elif isinstance(statement, ast.For | ast.While | ast.If):
                 continue
             for target in targets:
-                needs[_root(target)] |= reads
+                needs[root_name(target)] |= reads
                 if not isinstance(target, ast.Name) or isinstance(statement, ast.Expr):
-                    self._filled.add(_root(target))
-                elif _is_step(statement):
+                    self._filled[root_name(target)] += 1
+                elif is_step(statement):
                     self._counters.add(target.id)
                 else:
                     self._values[target.id].append(value if len(targets) == 1 else None)
-            if not targets and not _is_noise(statement):
+            if not targets and not is_noise(statement):
                 needs[""] |= reads
         live, fresh = set(), {"", "self"}
         while fresh:
             live |= fresh
             fresh = set().union(*(needs[name] for name in fresh)) - live
         # What is filled through a name of its own, as in `row = table[k]`, lives with its owner.
-        for name in self._filled - live:
+        for name in self._filled.keys() - live:
             sources = [each for each in self._values[name] if each is not None]
             if not sources or any(isinstance(each, ast.Subscript | ast.Name) for each in sources):
                 live |= {name} | needs[name]
         for name, values in self._values.items():
-            is_fixed = name not in self._filled | self._counters and name not in self._names
+            is_fixed = name not in {*self._filled, *self._counters} and name not in self._names
             if is_fixed and len(values) == 1 and values[0] is not None:
                 self._temporaries[name] = values[0]
         return live
@@ -81,52 +104,87 @@ class Fragmenter:
             self._line = statement.lineno
             if isinstance(statement, ast.For):
                 self._bind(statement.target, statement.iter)
-                self._block(statement.body, depth + 1)
+                self._block(self._after_item(statement.body), depth + 1)
             elif isinstance(statement, ast.While):
-                self._block(statement.body, depth + 1)
+                self._block(self._after_item(statement.body), depth + 1)
             elif isinstance(statement, ast.FunctionDef):
                 for at, each in enumerate(statement.args.args):
                     self._names[each.arg] = _leaf(("inner argument", at))
                 self._block(statement.body, depth + 1)
             else:
                 self._statement(statement, depth)
-                for inner in _blocks(statement):
+                for inner in blocks_of(statement):
                     self._block(inner, depth)
+
+    def _after_item(self, body: list[ast.stmt]) -> list[ast.stmt]:
+        """A loop's body, without a first statement that only takes the item at its index."""
+        first: Any = next(filter(self._matters, body), None)
+        value = first.value if isinstance(first, ast.Assign) else None
+        index = value.slice if isinstance(value, ast.Subscript) else value
+        if not (isinstance(index, ast.Name) and self._name(index.id) == _COUNTER):
+            return body
+        target = first.targets[0]
+        if not all(isinstance(each, ast.Name) for each in getattr(target, "elts", [target])):
+            return body
+        self._bind(target, getattr(value, "value", _RANGE))
+        return [each for each in body if each is not first]
+
+    def _collects(self, statement: Any, name: str) -> bool:
+        """Whether it alone fills an empty container, or adds to 0, as a comprehension does."""
+        values = self._values[name]
+        if len(values) + self._filled[name] != 2 or not (values and is_empty(values[0])):
+            return False
+        if term := added_to(statement, name):
+            made = [term]
+        elif isinstance(statement, ast.Expr):
+            call: Any = statement.value
+            made = call.args * (call.func.attr == "append" and type(call.func.value) is ast.Name)
+        else:
+            target = assigned(statement)[0][0]
+            is_entry = isinstance(target, ast.Subscript) and type(target.value) is ast.Name
+            made = [target.slice, statement.value] if is_entry else []  # type: ignore[attr-defined]
+        if made:
+            shape = self._node("collection", list(map(self._shape, made)))
+            if term:
+                shape = self._node(("Call", "NoneType"), [_leaf("sum"), shape])
+            self._names[name] = shape
+        return bool(made)
 
     def _matters(self, statement: ast.stmt) -> bool:
         if isinstance(statement, ast.For | ast.While | ast.If):
-            is_never = isinstance(statement, ast.If) and _is_false(statement.test)
+            is_never = isinstance(statement, ast.If) and is_false(statement.test)
             inner = statement.orelse if is_never else [*statement.body, *statement.orelse]
             return any(map(self._matters, inner))
-        targets, _ = _assigned(statement)
+        targets, _ = assigned(statement)
         if not targets:
-            return not _is_noise(statement)
-        roots = [_root(each) for each in targets]
+            return not is_noise(statement)
+        roots = [root_name(each) for each in targets]
         return any(name in self._live and name not in self._counters for name in roots)
 
     def _statement(self, statement: ast.stmt, depth: int) -> None:
-        targets, value = _assigned(statement)
+        targets, value = assigned(statement)
         if targets and getattr(targets[0], "id", "") in self._temporaries:
-            self._name(_root(targets[0]))  # so that its fragments have this line
+            self._name(root_name(targets[0]))  # so that its fragments have this line
+            return
+        if targets and self._collects(statement, root_name(targets[0])):
+            return
+        if is_empty(value):
             return
         if isinstance(statement, ast.AugAssign):
             value = ast.BinOp(statement.target, statement.op, statement.value)
         label = "set" if targets else type(statement).__name__
         is_filling = isinstance(statement, ast.Expr)
-        parts = [*targets, value] if value and not is_filling else _parts(statement)
+        parts = [*targets, value] if value and not is_filling else parts_of(statement)
         shape = self._node(label, [self._shape(each) for each in parts])
         self._note(hash((depth, shape[2])))
 
     def _bind(self, target: ast.expr, source: ast.expr) -> None:
         """A loop's variable is known by what it goes over, be it by index or directly."""
-        while isinstance(source, ast.Name) and source.id in self._temporaries:
-            source = self._temporaries[source.id]
-            if isinstance(source, ast.Name):
-                break
+        for _ in range(4):  # a name may be defined by itself
+            source = self._temporaries.get(getattr(source, "id", ""), source)
+            source = uncopied(source)
         called, parts = getattr(getattr(source, "func", 0), "id", ""), getattr(target, "elts", [])
         arguments: Any = getattr(source, "args", [])
-        if called in ("list", "tuple", "iter") and arguments:
-            return self._bind(target, arguments[0])
         if called == "enumerate" and arguments and len(parts) == 2:
             self._bind(parts[1], arguments[0])
             target, shape = parts[0], _COUNTER
@@ -134,9 +192,8 @@ class Fragmenter:
             shape = _COUNTER
         else:
             shape = self._node("each", [self._shape(source)])
-        for at, name in enumerate(_names_in(target)):
+        for at, name in enumerate(names_in(target)):
             self._names[name] = self._node(at, [shape]) if parts and shape != _COUNTER else shape
-        return None
 
     def _name(self, name: str) -> _Shape:
         if name not in self._names:
@@ -160,6 +217,7 @@ class Fragmenter:
         return self._names[name]
 
     def _shape(self, node: Any) -> _Shape:
+        node = uncopied(node)
         kind = type(node)
         if kind is ast.Name:
             return self._name(node.id)
@@ -170,7 +228,8 @@ class Fragmenter:
             if node.attr in self._helpers and getattr(node.value, "id", "") in self._names:
                 self.used.add(node.attr)
                 return _HELPER
-            return self._node(node.attr, [self._shape(node.value)])
+            label = "own" if node.attr in self._attributes else node.attr
+            return self._node(label, [self._shape(node.value)])
         if kind in _COMPREHENSIONS:
             for each in node.generators:
                 self._bind(each.target, each.iter)
@@ -180,7 +239,7 @@ class Fragmenter:
         if kind is ast.Lambda:
             self._names |= {each.arg: _leaf("lambda") for each in node.args.args}
             return self._node("lambda", [self._shape(node.body)])
-        children = [self._shape(each) for each in _parts(node)]
+        children = [self._shape(each) for each in parts_of(node)]
         if kind is ast.Subscript and children[1] == _COUNTER:
             return self._node("each", children[:1])
         operator = type(node.ops[0] if kind is ast.Compare else getattr(node, "op", None))
@@ -191,7 +250,7 @@ class Fragmenter:
         return self._node((kind.__name__, operator.__name__), children)
 
     def _node(self, label: object, children: Sequence[_Shape]) -> _Shape:
-        code = hash(label)
+        code = _code(label)
         first, second, third, _ = zip(*children, strict=True) if children else ((),) * 4
         shape = code, hash((code, first)), hash((code, second)), hash((code, third))
         for fragment in shape[1:]:
@@ -200,82 +259,3 @@ class Fragmenter:
 
     def _note(self, fragment: int) -> None:
         self.fragments.setdefault(fragment, self._line)
-
-
-def _parts(node: Any) -> list[Any]:
-    """The expressions directly under it."""
-    parts = []
-    for field in _fields(node.__class__):
-        value = getattr(node, field)
-        parts += value if type(value) is list else [value]
-    return [each for each in parts if isinstance(each, _EXPRESSIONS)]
-
-
-@cache
-def _fields(kind: Any) -> list[str]:
-    return [each for each in kind._fields if each not in ("ctx", "op", "ops", "id", "attr")]
-
-
-def _blocks(statement: ast.stmt) -> Iterator[list[ast.stmt]]:
-    if not (isinstance(statement, ast.If) and _is_false(statement.test)):
-        yield getattr(statement, "body", [])
-    yield getattr(statement, "orelse", [])
-    yield from (each.body for each in getattr(statement, "handlers", ()))
-
-
-def _flattened(body: Sequence[ast.stmt], outer: set[str]) -> Iterator[tuple[Any, set[str]]]:
-    """Each statement, with the names that it reads or that decide whether it runs."""
-    for statement in body:
-        reads = outer.union(*map(_names_in, _parts(statement)))
-        yield statement, reads
-        for inner in _blocks(statement) if hasattr(statement, "body") else ():
-            yield from _flattened(inner, reads)
-
-
-def _assigned(statement: ast.stmt) -> tuple[list[ast.expr], ast.expr | None]:
-    """What it sets or fills, and with what."""
-    if isinstance(statement, ast.Assign):
-        targets = [part for each in statement.targets for part in getattr(each, "elts", [each])]
-        return targets, statement.value
-    if isinstance(statement, ast.AugAssign):
-        return [statement.target], None
-    if isinstance(statement, ast.AnnAssign):
-        return [statement.target], statement.value
-    function: Any = getattr(getattr(statement, "value", None), "func", None)
-    if isinstance(statement, ast.Expr) and getattr(function, "attr", "") in _FILLING:
-        return [function.value], statement.value
-    return [], None
-
-
-def _root(target: Any) -> str:
-    while not isinstance(target, ast.Name) and hasattr(target, "value"):
-        target = target.value
-    return str(getattr(target, "id", ""))
-
-
-def _names_in(node: ast.AST) -> list[str]:
-    nodes = [node]
-    for each in nodes:  # grows; `ast.walk` takes three times as long
-        nodes += _parts(each)
-    return [each.id for each in nodes if type(each) is ast.Name]
-
-
-def _is_step(statement: Any) -> bool:
-    """`i += 1`, or `i = i - 1`."""
-    value = statement.value
-    if isinstance(statement, ast.Assign) and isinstance(value, ast.BinOp):
-        is_own = getattr(value.left, "id", 0) == getattr(statement.targets[0], "id", 1)
-        statement, value = value if is_own else statement, value.right
-    is_sum = isinstance(getattr(statement, "op", None), ast.Add | ast.Sub)
-    return is_sum and isinstance(value, ast.Constant) and repr(value.value) == "1"
-
-
-def _is_false(test: ast.expr) -> bool:
-    return isinstance(test, ast.Constant) and not test.value
-
-
-def _is_noise(statement: ast.stmt) -> bool:
-    if isinstance(statement, ast.Expr):
-        function = getattr(statement.value, "func", None)
-        return function is None or getattr(function, "id", "") in ("print", "len")
-    return isinstance(statement, ast.Pass | ast.Assert | ast.Import | ast.ImportFrom | ast.Delete)

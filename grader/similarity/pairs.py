@@ -14,7 +14,7 @@ MOST_HOLDERS = 25  # of a fragment that makes a pair worth weighing
 FEWEST_RARE = 8  # such fragments that the pair shares
 # A pair is listed for all its methods together, or for one alone. Each needs a share of the
 # smaller one's weight, and a weight, counted in fragments that only the two have.
-WHOLE, ALONE = (0.72, 70), (0.8, 58)
+WHOLE, ALONE = (0.72, 70), (0.84, 58)
 SAME_FAULT = 0.9  # of each of these is enough beside the same unusual fault
 
 
