@@ -66,16 +66,26 @@ def answer_parts(
 
 
 def _in_notebook(content: bytes, question: str) -> str:
+    """The cells after the starter's label or a heading of the student's that names the question.
+
+    In a notebook with neither, any text may be the answer.
+    """
+    heading = rf"^#+ (?!Question `).*(?<![a-z0-9]){re.escape(question)}(?![a-z0-9])"
     texts: list[str] = []
-    is_inside = False
+    is_inside = is_marked = False
     with suppress(ValueError, LookupError, TypeError, RecursionError):  # it is no notebook
-        for cell in json.loads(source_text(content))["cells"]:
-            text = "".join(cell["source"])
+        cells = [
+            (cell["cell_type"] == "code", "".join(cell["source"]))
+            for cell in json.loads(source_text(content))["cells"]
+        ]
+        for is_code, text in cells:
             _, label, rest = text.partition(answer_label(question))
-            if label and cell["cell_type"] != "code":
-                is_inside, text = True, rest
+            if not is_code and (label or re.search(heading, text, re.IGNORECASE | re.MULTILINE)):
+                is_inside = is_marked = True
+                text = rest if label else text
             elif _NEXT_SECTION.match(text):
                 is_inside = False
             if is_inside and (text := text.replace(PROMPT, "").strip()):
-                texts.append(f"```python\n{text}\n```" if cell["cell_type"] == "code" else text)
+                texts.append(f"```python\n{text}\n```" if is_code else text)
+        texts += [text for is_code, text in cells if not (is_code or is_marked)]
     return "\n\n".join(texts)

@@ -35,7 +35,7 @@ def decide(who: str) -> ResponseReturnValue:
     rows: list[Cells]
     match request.form.get("do"):
         case "remove":
-            rows = []
+            rows = _without_extension(now.rows(student.id, about)) if about == EXTENSION else []
         case "keep":
             rows = now.rows(student.id, about)
         case _:
@@ -65,6 +65,12 @@ def recover() -> ResponseReturnValue:
 def _save(subject: Subject, rows: list[Cells]) -> ResponseReturnValue:
     desk().decide(subject, rows, request.form["seen"], request.form["work"])
     return {"next": next_screen(desk().now(), subject) if "advance" in request.form else ""}
+
+
+def _without_extension(rows: list[Cells]) -> list[Cells]:
+    """When the work came is a fact, and stays. It goes when it is all that is left."""
+    extended = (row for row in rows if row.get("submitted") and (row.get("due") or row.get("days")))
+    return [{**row, "due": "", "days": ""} for row in extended]
 
 
 def _rows(student: StudentResult, about: str) -> list[Cells]:

@@ -47,7 +47,7 @@ def test_marking(tmp_path):
     assert [(s.status, s.provisional) for s in results.students] == [
         ("needs_review", score) for score in (90, 0, 0)
     ]
-    shown = class_tables(results)
+    shown = class_tables(replace(results, similar=()))
     assert "essay (3 students)" in shown and shown.count("s01") == 1 and "may be the" not in shown
     stored = load_results(out)
     assert stored.written["essay"].rubric[0].item == "Names underflow"
@@ -132,3 +132,16 @@ def test_gradescope_leaves_it_to_manual_grading(tmp_path, monkeypatch):
 def test_a_slip_names_the_file_and_the_cure(tmp_path, line, cure):
     with pytest.raises(InputError, match=rf"assignment\.toml: tasks\..*{cure}"):
         load_assignment(homework(tmp_path, line))
+
+
+@pytest.mark.parametrize(
+    ("cells", "answer"),
+    [
+        (["Notes", "## My Essay\nLogs add.", "More."], "## My Essay\nLogs add.\n\nMore."),
+        (["Logs add."], "Logs add."),
+        (["## Question `essay`", "**Your answer to `essay`:**", "## Hand in"], None),
+    ],
+)
+def test_an_answer_in_a_notebook_of_the_students_own(cells, answer):
+    notebook = json.dumps({"cells": [{"cell_type": "markdown", "source": each} for each in cells]})
+    assert answer_parts({"a.ipynb": notebook.encode()}, "essay", ["essay"]).get("a.ipynb") == answer

@@ -152,6 +152,9 @@ def test_scores_and_pages_follow_an_extension_and_an_override(folder):
     tab.desk.publish()
     assert "graded,85," in (folder / "scores.csv").read_text()
     assert "The recursion is right" in (folder / "students/s01.html").read_text()
+    assert not tab.decide("s01", ":extension", days="2", submitted="2027-03-05 12:00")
+    assert not tab.decide("s01", ":extension", do="remove")
+    assert ",,,2027-03-05 12:00" in (folder / "extensions.csv").read_text()
 
 
 def test_which_groups_wait(tmp_path):

@@ -176,7 +176,7 @@ def _swapped(node: Any) -> Iterator[ast.AST]:
     if isinstance(node, (ast.Call, ast.Tuple)):
         field = "args" if isinstance(node, ast.Call) else "elts"
         items = getattr(node, field)
-        for i in range(len(items) - 1):
+        for i in (i for i in range(len(items) - 1) if ast.dump(items[i]) != ast.dump(items[i + 1])):
             yield changed(node, **{field: [*items[:i], items[i + 1], items[i], *items[i + 2 :]]})
     is_sum = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add)
     joins = is_sum and ast.List in (type(node.left), type(node.right))
