@@ -9,7 +9,7 @@ from functools import cache, partial
 
 from grader.core.case import Accident, Outcome
 from grader.core.diagnose.explanations import Mistake
-from grader.core.locate.edits import KINDS
+from grader.core.edit.edits import KINDS
 from grader.core.locate.excerpts import numbered
 from grader.core.locate.trace import Place, Statement, Trace
 from grader.core.run.program import Program

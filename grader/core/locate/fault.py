@@ -13,8 +13,8 @@ from itertools import zip_longest
 from grader.core.case import Accident, Case, Task, Verdict
 from grader.core.diagnose.examples import Run
 from grader.core.diagnose.explanations import Mistake
+from grader.core.edit.edits import KINDS
 from grader.core.locate.clues import Clue, of_accident, of_mistakes, suspicion
-from grader.core.locate.edits import KINDS
 from grader.core.locate.excerpts import excerpts, line_of
 from grader.core.locate.search import MOST_LINES, STEPS_PER_RUN, Mend, Search, by_effort
 from grader.core.locate.tables import TableReading

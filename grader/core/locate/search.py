@@ -9,7 +9,7 @@ from itertools import islice
 
 from grader.core.case import Accident, Call, Case, Group, Outcome, Verdict, judge_all
 from grader.core.diagnose.examples import Run
-from grader.core.locate.edits import KINDS
+from grader.core.edit.edits import KINDS
 from grader.core.locate.trace import Candidate, Place, Trace, edited, read_trace
 from grader.core.score.points import Scored
 

@@ -13,10 +13,10 @@ from functools import cache, partial
 from itertools import islice, starmap
 from typing import Any, NoReturn
 
+from grader.core.edit.editor import Editor
+from grader.core.edit.tracing import watched
 from grader.core.load.loader import Loader
 from grader.core.load.survey import definitions, member, survey
-from grader.core.locate.editor import Editor
-from grader.core.locate.tracing import watched
 from grader.core.worker import setup
 from grader.core.worker.adapting import adapter_class, lend_code, recording
 from grader.core.worker.arrays import with_arrays

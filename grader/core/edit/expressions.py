@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any
 
-from grader.core.locate.nodes import Change, Scope, built, called, changed, integer, put
-from grader.core.locate.omissions import from_elsewhere, unwrapped, with_another_term, wrapped
+from grader.core.edit.nodes import Change, Scope, built, called, changed, integer, put
+from grader.core.edit.omissions import from_elsewhere, unwrapped, with_another_term, wrapped
 
 OPERATORS: dict[type, tuple[type, ...]] = {
     ast.Add: (ast.Sub, ast.Mult),

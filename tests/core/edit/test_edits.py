@@ -2,7 +2,7 @@ import ast
 
 import pytest
 
-from grader.core.locate.edits import Edits
+from grader.core.edit.edits import Edits
 from tests.learners.editing import solution
 
 RIGHT = """def f(self, table, x, n):

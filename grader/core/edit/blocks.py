@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from grader.core.locate.expressions import OPERATORS
-from grader.core.locate.nodes import Change, Scope, built, changed, is_counter, stored_names
+from grader.core.edit.expressions import OPERATORS
+from grader.core.edit.nodes import Change, Scope, built, changed, is_counter, stored_names
 
 _LOOPS = (ast.For, ast.While)
 _Block = list[ast.stmt]

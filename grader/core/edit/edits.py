@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from grader.core.locate.blocks import statement_changes
-from grader.core.locate.expressions import expression_changes
-from grader.core.locate.nodes import (
+from grader.core.edit.blocks import statement_changes
+from grader.core.edit.expressions import expression_changes
+from grader.core.edit.nodes import (
     Change,
     Scope,
     changed,

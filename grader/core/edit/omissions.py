@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from grader.core.locate.nodes import Scope, built, called, changed, integer
+from grader.core.edit.nodes import Scope, built, called, changed, integer
 
 _REDUCTIONS = {"sum", "max", "min", "argmax", "argmin", "logsumexp", "reduce"}
 _NEEDS_AXIS = ["axis=0", "axis=1", "keepdims=True"]

@@ -11,9 +11,9 @@ from contextlib import contextmanager, nullcontext
 from types import FrameType
 from typing import Any
 
-from grader.core.locate.editor import TEXT, Address, Editor, Function
-from grader.core.locate.nodes import called
-from grader.core.locate.plausible import is_plausible
+from grader.core.edit.editor import TEXT, Address, Editor, Function
+from grader.core.edit.nodes import called
+from grader.core.edit.plausible import is_plausible
 
 MOST_EVENTS = 20_000
 MOST_FLOATS = 2_500

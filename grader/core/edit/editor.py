@@ -14,9 +14,9 @@ from functools import cached_property, lru_cache
 from types import CodeType, FunctionType
 from typing import Any
 
+from grader.core.edit.edits import Edits
+from grader.core.edit.nodes import TURN, built, changed
 from grader.core.load.loader import FLAGS, Loader
-from grader.core.locate.edits import Edits
-from grader.core.locate.nodes import TURN, built, changed
 
 Key = tuple[str, int]  # a function's file or cell, and its line
 # A function's key, and the number of its edit. A place below 0 is one of the edits of its text.

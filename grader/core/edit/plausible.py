@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from grader.core.locate.edits import Edit
-from grader.core.locate.nodes import called
+from grader.core.edit.edits import Edit
+from grader.core.edit.nodes import called
 
 # What the value must be that each ending is put on.
 _FITS = {"copy": "dict list ndarray", "values": "dict", "items": "dict", "T": "ndarray"}

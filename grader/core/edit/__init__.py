@@ -1,0 +1,1 @@
+"""Small edits of a student's code, tried and traced inside their own process."""
