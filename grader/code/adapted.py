@@ -4,6 +4,9 @@ import ast
 from collections.abc import Collection, Mapping, Sequence
 
 from grader.assignment.assignment import ADAPTER, Assignment
+from grader.code.cutting import (
+    reached,
+)
 from grader.core.case import Accident, Call, Case, Outcome
 from grader.core.errors import InputError
 from grader.core.load.loader import NOT_READ
@@ -59,9 +62,5 @@ def _reached(solution: Mapping[str, str], paths: Collection[str]) -> set[str]:
     """The names of the functions, and all that those and the constructors use."""
     nodes = (node for text in solution.values() for node in ast.walk(ast.parse(text)))
     functions = [node for node in nodes if isinstance(node, ast.FunctionDef)]
-    used, before = {"__init__", "__post_init__", *(p.rpartition(".")[2] for p in paths)}, 0
-    while len(used) > before:
-        before = len(used)
-        inner = [each for node in functions if node.name in used for each in ast.walk(node)]
-        used |= {str(getattr(each, "id", getattr(each, "attr", ""))) for each in inner}
-    return used
+    names = (path.rpartition(".")[2] for path in paths)
+    return reached(["__init__", "__post_init__", *names], functions)

@@ -9,6 +9,9 @@ from pathlib import Path
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from grader.code.cutting import (
+    first_index,
+)
 from grader.core.run.program import WantedClass
 from grader.core.written import PROMPT, answer_label
 
@@ -94,14 +97,10 @@ def _cells(text: str, files: Collection[str], tasks: Collection[str]) -> Iterato
             task = f"{owner.name}.{node.name}" if isinstance(owner, ast.ClassDef) else node.name
             if task in tasks:
                 cut.append(node)
-                code = textwrap.dedent("\n".join(lines[_first_line(node) : node.end_lineno]))
+                code = textwrap.dedent("\n".join(lines[first_index(node) : node.end_lineno]))
                 cells.append((task, code + f"\n\n\n{task} = {node.name}" * (owner is not tree)))
     for gone in sorted(cut, key=lambda each: -each.lineno):
         is_alone = any(owner is not tree and owner.body[0] is gone for owner in owners)  # type: ignore[attr-defined]
-        lines[_first_line(gone) : gone.end_lineno] = [" " * gone.col_offset + "pass"] * is_alone
+        lines[first_index(gone) : gone.end_lineno] = [" " * gone.col_offset + "pass"] * is_alone
     yield "", re.sub(r"\n{4,}", "\n\n\n", re.sub(r"  # noqa.*", "", "\n".join(lines)))
     yield from cells
-
-
-def _first_line(node: ast.stmt) -> int:
-    return min(each.lineno for each in [node, *getattr(node, "decorator_list", [])]) - 1

@@ -7,10 +7,18 @@ from pathlib import Path
 
 from grader.assignment.assignment import Assignment, load_assignment
 from grader.assignment.interface import answer_files
+from grader.code.cutting import (
+    Definition,
+    first_index,
+    imported_files,
+    is_unwritten,
+    reached,
+    used_names,
+    without,
+)
 from grader.code.examiner import Examiner
 from grader.core.errors import InputError
 from grader.handout.destination import SOLUTION, Destination
-from grader.handout.template import imported_files, used_names, without
 from grader.sandbox.runner import open_runner
 from reference import lecture
 
@@ -18,8 +26,6 @@ BANNER = "MODEL SOLUTION. This is not the handout. Give it out only after the de
 
 _LECTURE = Path(lecture.__file__).parent
 _RULE = "#" * (len(BANNER) + 2)
-
-Definition = ast.ClassDef | ast.FunctionDef
 
 
 def write_solution(
@@ -74,16 +80,18 @@ def _definitions(body: Iterable[ast.stmt]) -> dict[str, Definition]:
 
 def _cut(text: str, wanted: Collection[str]) -> str:
     """Without the classes, functions and methods that the wanted ones never reach."""
-    top = _definitions(ast.parse(text).body)
-    classes = [node for node in top.values() if isinstance(node, ast.ClassDef)]
-    used, before = {"__init__", *wanted}, 0
-    while len(used) > before:
-        before = len(used)
-        members = [m for c in classes if c.name in used for m in _definitions(c.body).values()]
-        for node in [*top.values(), *members]:
-            if isinstance(node, ast.FunctionDef) and node.name in used:
-                used.update(used_names(ast.Module([node], [])))
-    return without(text, [node for node in [*top.values(), *members] if node.name not in used])
+    top = _definitions(ast.parse(text).body).values()
+    classes = {
+        member: kind.name
+        for kind in top
+        if isinstance(kind, ast.ClassDef)
+        for member in kind.body
+        if isinstance(member, ast.FunctionDef)
+    }
+    functions = [node for node in [*top, *classes] if isinstance(node, ast.FunctionDef)]
+    used = reached(["__init__", *wanted], functions, classes)
+    members = [member for member, kind in classes.items() if kind in used]
+    return without(text, [node for node in [*top, *members] if node.name not in used])
 
 
 def _completed(theirs: str, ours: str) -> str:
@@ -92,8 +100,7 @@ def _completed(theirs: str, ours: str) -> str:
     our_top = _definitions(our_body)
 
     def source(node: ast.stmt) -> str:
-        first = min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
-        return "\n".join(ours.split("\n")[first - 1 : node.end_lineno])
+        return "\n".join(ours.split("\n")[first_index(node) : node.end_lineno])
 
     body, lines = ast.parse(theirs).body, theirs.split("\n")
     top = _definitions(body)
@@ -101,7 +108,7 @@ def _completed(theirs: str, ours: str) -> str:
         present = _definitions(kind.body)
         for name, method in _definitions(our_top[kind.name].body).items():
             old = present.get(name)
-            if old is None or ast.unparse(old.body[-1]).startswith("raise NotImplementedError"):
+            if old is None or is_unwritten(old):
                 lines[kind.end_lineno : kind.end_lineno] = ["", source(method)]
     if "\n".join(lines) == theirs and our_top.keys() <= top.keys():
         return theirs
@@ -116,8 +123,7 @@ def _completed(theirs: str, ours: str) -> str:
         for kind in _definitions(ast.parse(whole).body).values()
         if kind.name in our_top
         for node in kind.body
-        if isinstance(node, ast.FunctionDef)
-        and ast.unparse(node.body[-1]).startswith("raise NotImplementedError")
+        if isinstance(node, ast.FunctionDef) and is_unwritten(node)
     ]
     return without(whole, replaced)
 

@@ -6,6 +6,13 @@ from collections.abc import Collection, Iterator
 
 from grader.assignment.assignment import TEMPLATE, Assignment
 from grader.assignment.interface import answer_files, wanted_classes
+from grader.code.cutting import (
+    Definition,
+    imported_files,
+    is_unwritten,
+    used_names,
+    without,
+)
 from grader.topics.registry import METHODS
 
 _COURSE_CLASSES = {task.partition(".")[0] for task in METHODS}
@@ -55,24 +62,9 @@ def _without_end_state(text: str) -> str:
     )
 
 
-def imported_files(tree: ast.Module) -> Iterator[str]:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.ImportFrom):
-            yield f"{node.module}.py"
-        elif isinstance(node, ast.Import):
-            yield from (f"{alias.name}.py" for alias in node.names)
-
-
-def used_names(tree: ast.Module) -> Iterator[str]:
-    for node in ast.walk(tree):
-        match node:
-            case ast.Name(id=name) | ast.Attribute(attr=name) | ast.alias(name=name):
-                yield name
-
-
 def _unneeded(
     tree: ast.Module, tasks: Collection[str], used: Collection[str]
-) -> Iterator[ast.ClassDef | ast.FunctionDef]:
+) -> Iterator[Definition]:
     """The course's classes and empty methods that are not graded, and that nothing refers to."""
     for kind in (node for node in tree.body if isinstance(node, ast.ClassDef)):
         if kind.name in _COURSE_CLASSES and kind.name not in used:
@@ -84,17 +76,7 @@ def _unneeded(
             if isinstance(method, ast.FunctionDef)
             and f"{kind.name}.{method.name}" in METHODS.keys() - tasks
             and method.name not in used
-            and ast.unparse(method.body[-1]).startswith("raise NotImplementedError")
+            and is_unwritten(method)
         ]
         # A class cannot be left with no body.
         yield from methods[len(methods) == len(kind.body) :]
-
-
-def without(text: str, definitions: Collection[ast.ClassDef | ast.FunctionDef]) -> str:
-    lines = text.split("\n")
-    for node in sorted(definitions, key=lambda node: -node.lineno):
-        first = min(each.lineno for each in [node, *node.decorator_list]) - 1
-        while first and re.fullmatch(r"\s*(#.*)?", lines[first - 1]):
-            first -= 1
-        del lines[first : node.end_lineno]
-    return "\n".join(lines)

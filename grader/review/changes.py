@@ -9,7 +9,7 @@ from grader.core.atomic import write_file
 from grader.core.errors import InputError
 from grader.files.table_edits import Cells
 from grader.results.results import Basis
-from grader.review.snapshot import Snapshot, Subject, meaning
+from grader.review.snapshot import SUBJECT_COLUMNS, Snapshot, Subject, meaning
 
 RECORD_FILE = ".review.json"
 FORMAT = 1
@@ -71,6 +71,6 @@ def in_words(rows: Sequence[Cells]) -> str:
         labels.get(name, "") + text
         for row in rows
         for name, text in row.items()
-        if text and name not in ("student", "students", "task")
+        if text and name not in SUBJECT_COLUMNS
     )
     return " · ".join(said) or "nothing"

@@ -14,11 +14,7 @@ def listings(
     files: Mapping[str, bytes], student: StudentResult, questions: Collection[str]
 ) -> list[Excerpt]:
     """One for each file of code, or each cell of a notebook. They are only read, never run."""
-    faults = {
-        (f"{each.file}, cell {each.cell}" if each.cell else each.file, each.line)
-        for task in student.tasks
-        for each in task.lines[:1]
-    }
+    faults = {(each.place, each.line) for task in student.tasks for each in task.lines[:1]}
     writing = documents(files, questions)
     sources, _ = read_sources({path: each for path, each in files.items() if path not in writing})
     found, room = [], MOST_CHARACTERS

@@ -20,6 +20,7 @@ from grader.review.verdicts import VERDICTS, Verdict, group_name
 
 # What a decision is about, where that is neither a task nor the total. No task has such a name.
 REVIEW, PARTNER, EXTENSION, ALIKE = ":review", ":partner", ":extension", ":alike"
+SUBJECT_COLUMNS = ("student", "students", "task")
 FILES: tuple[DecisionFile[Any], ...] = (OVERRIDES, EXTENSIONS, VERDICTS)
 
 Contents = Mapping[str, tuple[Path, bytes]]  # by each file's stem
@@ -57,7 +58,7 @@ def meaning(rows: Sequence[Cells]) -> list[list[str]]:
         [
             f"{name} {_value(name, text)}"
             for name, text in sorted(row.items())
-            if text and name not in ("student", "students", "task")
+            if text and name not in SUBJECT_COLUMNS
         ]
         for row in rows
     )

@@ -35,10 +35,10 @@ def pointer(lines: Sequence[Line], cause: str) -> tuple[str, str]:
         return "", ""
     first, *others = lines
     places = [
-        f"line {each.line}" if _source(each) == _source(first) else _place(each) for each in others
+        f"line {each.line}" if each.place == first.place else _in_words(each) for each in others
     ]
     return (
-        f"Look at {_place(first)}{': ' * bool(cause)}{cause}.",
+        f"Look at {_in_words(first)}{': ' * bool(cause)}{cause}.",
         f"See also {' and '.join(places)}." * bool(others),
     )
 
@@ -53,9 +53,5 @@ def edits_title(edits: Sequence[str]) -> str:
     return "An edit that recovers points" if len(edits) == 1 else "Edits that recover points"
 
 
-def _source(line: Line) -> str:
-    return line.file if line.cell is None else f"{line.file}, cell {line.cell}"
-
-
-def _place(line: Line) -> str:
-    return f"line {line.line} of {_source(line)}"
+def _in_words(line: Line) -> str:
+    return f"line {line.line} of {line.place}"

@@ -65,6 +65,11 @@ class Line:
     line: int  # within its cell, in a notebook
     cell: int | None = None
 
+    @property
+    def place(self) -> str:
+        """As an `Excerpt` names it."""
+        return self.file if self.cell is None else f"{self.file}, cell {self.cell}"
+
 
 @dataclass(frozen=True)
 class Excerpt:
