@@ -9,9 +9,9 @@ from grader.core.errors import GraderError, InputError
 from grader.files.table import parse_number
 from grader.files.table_edits import Cells
 from grader.results.results import StudentResult
-from grader.review.desk import ConflictError
-from grader.review.screens import desk, entry_at, file_choices, next_screen, screen_of, student_at
+from grader.review.screens import entry_at, file_choices, next_screen, screen_of, store, student_at
 from grader.review.snapshot import ALIKE, EXTENSION, REVIEW, Subject
+from grader.review.store import ConflictError
 from grader.review.verdicts import group_name
 
 MOST_CHARACTERS = 10_000  # of one cell
@@ -30,7 +30,7 @@ def refuse(error: Exception) -> ResponseReturnValue:
 
 @actions.post("/student/<who>")
 def decide(who: str) -> ResponseReturnValue:
-    now = desk().now()
+    now = store().now()
     student, about = student_at(now, who), request.form["about"]
     rows: list[Cells]
     match request.form.get("do"):
@@ -45,26 +45,26 @@ def decide(who: str) -> ResponseReturnValue:
 
 @actions.post("/alike/<who>")
 def judge(who: str) -> ResponseReturnValue:
-    group = group_name(entry_at(desk().now(), who).ids)
+    group = group_name(entry_at(store().now(), who).ids)
     row = {"students": group, "decision": _typed("do"), "note": _typed("note")}
     return _save(Subject(group, ALIKE), [row] * (row["decision"] != "remove"))
 
 
 @actions.post("/undo/<int:number>")
 def undo(number: int) -> ResponseReturnValue:
-    subject = desk().undo(number)
-    return {"next": screen_of(desk().now(), subject)}
+    subject = store().undo(number)
+    return {"next": screen_of(store().now(), subject)}
 
 
 @actions.post("/recover")
 def recover() -> ResponseReturnValue:
-    desk().recover(request.form.getlist("change"), put_back=request.form["do"] == "restore")
+    store().recover(request.form.getlist("change"), put_back=request.form["do"] == "restore")
     return {"next": url_for("screens.queue")}
 
 
 def _save(subject: Subject, rows: list[Cells]) -> ResponseReturnValue:
-    desk().decide(subject, rows, request.form["seen"], request.form["work"])
-    return {"next": next_screen(desk().now(), subject) if "advance" in request.form else ""}
+    store().decide(subject, rows, request.form["seen"], request.form["work"])
+    return {"next": next_screen(store().now(), subject) if "advance" in request.form else ""}
 
 
 def _without_extension(rows: list[Cells]) -> list[Cells]:

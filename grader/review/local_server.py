@@ -15,8 +15,8 @@ from werkzeug.serving import make_server
 from grader.core.errors import GraderError, InputError
 from grader.reports.pages import spell_out_controls
 from grader.review.actions import actions
-from grader.review.desk import Desk
 from grader.review.screens import screens
+from grader.review.store import DecisionStore
 
 HOST = "127.0.0.1"
 PUBLISH_SECONDS = 2
@@ -34,10 +34,10 @@ _HEADERS = {
 }
 
 
-def application(desk: Desk, token: str, port: int) -> Flask:
+def application(store: DecisionStore, token: str, port: int) -> Flask:
     # The token is in the path, since a browser sends a cookie to every port of a host.
     app = Flask(__name__, static_url_path=f"/{token}/static")
-    app.config.update(DESK=desk, MAX_CONTENT_LENGTH=MOST_REQUEST_BYTES)
+    app.config.update(STORE=store, MAX_CONTENT_LENGTH=MOST_REQUEST_BYTES)
     app.jinja_options = {"finalize": spell_out_controls, "undefined": StrictUndefined}
     for blueprint in (screens, actions):
         app.register_blueprint(blueprint, url_prefix=f"/{token}")
@@ -65,8 +65,8 @@ def application(desk: Desk, token: str, port: int) -> Flask:
 @contextmanager
 def serving(folder: Path, port: int = 0) -> Iterator[str]:
     """Serves the page while the block runs, and gives its address."""
-    desk, token, stopped = Desk(folder), secrets.token_urlsafe(24), threading.Event()
-    desk.now()  # Refuses a bad row before anything is served.
+    store, token, stopped = DecisionStore(folder), secrets.token_urlsafe(24), threading.Event()
+    store.now()  # Refuses a bad row before anything is served.
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:
@@ -77,11 +77,11 @@ def serving(folder: Path, port: int = 0) -> Iterator[str]:
         while not stopped.wait(PUBLISH_SECONDS):
             # A bad row is shown on the page. Any other failure is told when the server stops.
             with suppress(InputError, GraderError, OSError):
-                desk.publish()
+                store.publish()
 
     with listener:
         port = listener.getsockname()[1]
-        app = application(desk, token, port)
+        app = application(store, token, port)
         server = make_server(HOST, port, app, threaded=True, fd=listener.fileno())
         threads = [
             threading.Thread(target=server.serve_forever, args=(0.1,), daemon=True),
@@ -96,4 +96,4 @@ def serving(folder: Path, port: int = 0) -> Iterator[str]:
             server.shutdown()
             for thread in threads:
                 thread.join()
-            desk.publish()
+            store.publish()

@@ -32,9 +32,9 @@ from grader.results.kept import kept_submission
 from grader.results.results import Similar, StudentResult
 from grader.results.written_answers import written_answer
 from grader.review.changes import in_words, last_undoable, lost, read_changes
-from grader.review.desk import Desk
 from grader.review.listings import listings
 from grader.review.snapshot import ALIKE, Snapshot, Subject, key
+from grader.review.store import DecisionStore
 from grader.review.verdicts import group_name
 
 _PICTURES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg"}
@@ -42,8 +42,8 @@ _PICTURES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg"}
 screens = Blueprint("screens", __name__)
 
 
-def desk() -> Desk:
-    found: Desk = current_app.config["DESK"]
+def store() -> DecisionStore:
+    found: DecisionStore = current_app.config["STORE"]
     return found
 
 
@@ -103,21 +103,21 @@ def report_style() -> Response:
 
 @screens.get("/")
 def queue() -> str:
-    now = desk().now()
+    now = store().now()
     unmarked = {
         question: [each for each in _in_order(now, question) if question in each.unmarked]
         for question in now.results.written
     }
     platform = platform_named(now.results.layout)
     to = platform.name if platform.gradebook else "PLATFORM"
-    folder = shlex.quote(str(desk().path))
+    folder = shlex.quote(str(store().path))
     command = f"grader export {folder} --to {to} --gradebook gradebook.csv --out upload.csv"
-    return _show("queue", now, unmarked=unmarked, command=command, notes=desk().notes)
+    return _show("queue", now, unmarked=unmarked, command=command, notes=store().notes)
 
 
 @screens.get("/students")
 def search() -> str:
-    now, wanted = desk().now(), request.args.get("q", "")
+    now, wanted = store().now(), request.args.get("q", "")
     found = [
         each
         for each in now.results.students
@@ -130,9 +130,9 @@ def search() -> str:
 
 @screens.get("/student/<who>")
 def student(who: str) -> str:
-    now = desk().now()
+    now = store().now()
     found = student_at(now, who)
-    work = kept_submission(desk().path, found)
+    work = kept_submission(store().path, found)
     tasks = [each for each in found.tasks if each.name not in found.unmarked]
     return _show(
         "student",
@@ -148,10 +148,10 @@ def student(who: str) -> str:
 
 @screens.get("/answer/<question>/<who>")
 def answer(question: str, who: str) -> str:
-    now = desk().now()
+    now = store().now()
     found, order = student_at(now, who), _in_order(now, question)
-    parts = written_answer(desk().path, now.results, found, question)
-    work = kept_submission(desk().path, found)
+    parts = written_answer(store().path, now.results, found, question)
+    work = kept_submission(store().path, found)
     return _show(
         "answer",
         now,
@@ -167,14 +167,14 @@ def answer(question: str, who: str) -> str:
 
 @screens.get("/alike/<who>")
 def alike(who: str) -> str:
-    now = desk().now()
+    now = store().now()
     return _show("alike", now, entry=entry_at(now, who))
 
 
 @screens.get("/file/<who>/<int:number>")
 def file(who: str, number: int) -> Response:
     """A student's file: a picture as such, and anything else only to be saved."""
-    work = kept_submission(desk().path, student_at(desk().now(), who))
+    work = kept_submission(store().path, student_at(store().now(), who))
     if work is None or number >= len(work.files):
         abort(404)
     name = sorted(work.files)[number]
@@ -203,7 +203,7 @@ def _in_order(now: Snapshot, question: str) -> Sequence[StudentResult]:
 
 
 def _show(screen: str, now: Snapshot, **values: Any) -> str:
-    changes, hides = read_changes(desk().path), _hides_names() and screen == "answer"
+    changes, hides = read_changes(store().path), _hides_names() and screen == "answer"
 
     def label(id: str) -> str:
         if hides:

@@ -4,9 +4,9 @@ import openpyxl
 import pytest
 
 from grader.results.folder import load_results
-from grader.review.desk import Desk
 from grader.review.local_server import application
 from grader.review.snapshot import key
+from grader.review.store import DecisionStore
 from tests.review.classes import grade
 from tests.submitting import command
 
@@ -15,12 +15,12 @@ ORIGIN = "http://127.0.0.1:8000"
 
 class Tab:
     def __init__(self, folder):
-        self.desk = Desk(folder)
-        self.client = application(self.desk, "token", 8000).test_client()
-        self.shown = self.desk.now()
+        self.store = DecisionStore(folder)
+        self.client = application(self.store, "token", 8000).test_client()
+        self.shown = self.store.now()
 
     def get(self, path="", **headers):
-        self.shown = self.desk.now()
+        self.shown = self.store.now()
         return self.client.get(f"{ORIGIN}/token/{path}", headers=headers)
 
     def post(self, path, origin=ORIGIN, **data):
@@ -32,7 +32,7 @@ class Tab:
         answer = self.post(
             f"{'alike' if about == ':alike' else 'student'}/{key(who)}", **shown, **data
         )
-        self.shown = self.desk.now()
+        self.shown = self.store.now()
         return answer.json.get("error")
 
     def undo(self):
@@ -135,7 +135,7 @@ def test_a_mark_belongs_to_the_answer_that_was_shown(folder):
     assert "have changed" in tab.decide("s03", score="8")
     assert scores(folder)[2:] == [None, None]
     assert not tab.decide("s02", score="8")
-    tab.desk.publish()
+    tab.store.publish()
     assert scores(folder)[2] == 78
     assert not tab.undo()
     assert scores(folder)[2] is None
@@ -144,12 +144,12 @@ def test_a_mark_belongs_to_the_answer_that_was_shown(folder):
 def test_scores_and_pages_follow_an_extension_and_an_override(folder):
     tab = Tab(folder)
     tab.decide("s01", score="10")
-    tab.desk.publish()
+    tab.store.publish()
     assert "graded,69," in (folder / "scores.csv").read_text()
     assert "before the assignment" in tab.decide("s01", ":extension", due="2027-01-15")
     assert not tab.decide("s01", ":extension", days="1")
     assert not tab.decide("s01", "HMM.viterbi", score="35", reason="The recursion is right")
-    tab.desk.publish()
+    tab.store.publish()
     assert "graded,85," in (folder / "scores.csv").read_text()
     assert "The recursion is right" in (folder / "students/s01.html").read_text()
     assert not tab.decide("s01", ":extension", days="2", submitted="2027-03-05 12:00")
@@ -165,7 +165,7 @@ def test_which_groups_wait(tmp_path):
         file.write("published+Student-3,Noted,Ask\n")
     (tmp_path / "overrides.csv").write_text("student,task,score\ns01,,with s02\ns02,essay,5\n")
     grade(tmp_path, similar=similar, answer="The product underflows.")
-    assert [each.ids for each in tab.desk.now().to_compare] == similar[3:]
+    assert [each.ids for each in tab.store.now().to_compare] == similar[3:]
 
 
 def test_a_folder_without_results_is_refused(tmp_path):

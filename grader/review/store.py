@@ -30,7 +30,9 @@ class ConflictError(InputError):
         self.seen = now.seen(*subject)
 
 
-class Desk:
+class DecisionStore:
+    """A results folder, as the page reads and changes it."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.notes: list[str] = []  # about edited files that were set aside
