@@ -15,7 +15,8 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from benchmarks.disguises import DISGUISES, Files, disguised, member
+from benchmarks.copy_trees import Files, member
+from benchmarks.disguises import DISGUISES, disguised
 from grader.assignment.assignment import load_assignment
 from grader.code.examiner import Examiner
 from grader.sandbox.runner import open_runner

@@ -1,6 +1,5 @@
 """All the cases that an assignment gives: graded ones, practice ones, and small probes."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,6 +9,7 @@ from random import Random
 from typing import Any
 
 from grader.assignment import own_answers
+from grader.assignment.added_sequences import check_size, joined
 from grader.assignment.assignment import Assignment
 from grader.assignment.checks import check_settings, check_tasks, constant_passes
 from grader.assignment.fasta import Record, fit_records
@@ -25,8 +25,6 @@ from grader.topics.material import Material, Sample
 from grader.topics.method import Method
 from grader.topics.registry import METHODS
 
-MAX_EXTRA_SYMBOLS = 2_000_000
-MAX_EXTRA_PIECES = 10_000
 REDRAWS = 30
 
 OwnSolver = Callable[[Sequence[Call]], list[Any]]
@@ -260,44 +258,15 @@ class CaseBank:
     def _with_sequences(self, tasks: list[Task], path: Path) -> list[Task]:
         records = self.assignment.added_records
         given = self._fit_records(records, self.assignment.models, path)
-        symbols = sum(len(record.sequence) for record in records)
-        if (
-            symbols > MAX_EXTRA_SYMBOLS
-            or max(map(len, given.values()), default=0) > MAX_EXTRA_PIECES
-        ):
-            raise InputError(
-                f"{path} is too much to run every student's code on. Keep to "
-                f"{MAX_EXTRA_SYMBOLS:,} symbols and {MAX_EXTRA_PIECES:,} records or pieces."
-            )
+        check_size(path, records, given)
         names = [name for name, model in self.assignment.models.items() if model.name in given]
         group, extended, used = GroupSettings(models=names), [], []
         for task in tasks:
             material = replace(self._material(task.name, group, "extra"), given=given)
             cases = self.cases(call for call in self._calls(task.name, material) if call.sequences)
-            extended.append(_joined(task, self._screen(cases, True)))
+            extended.append(joined(task, self._screen(cases, True)))
             used += [task.name] * bool(cases)
         if not used:
             raise InputError(f"{path}: no task of {self.assignment.name} can use these sequences.")
         self.notes[f"{path.name}: its sequences were added to {', '.join(used)}."] = None
         return extended
-
-
-def _joined(task: Task, cases: list[Case]) -> Task:
-    """Each case joins the group that tests its difficulty, so a mistake's cost stays the same."""
-    longest = max(task.groups, key=lambda group: max(case.call.length for case in group.cases))
-    edgy = next((group for group in task.groups if any(map(_is_edge, group.cases))), None)
-
-    def home(case: Case) -> Group:
-        if case.underflow != "never" or case.call.length > 500:
-            return longest
-        return edgy if edgy and _is_edge(case) else task.groups[0]
-
-    groups = [
-        replace(group, cases=(*group.cases, *(case for case in cases if home(case) is group)))
-        for group in task.groups
-    ]
-    return replace(task, groups=tuple(groups))
-
-
-def _is_edge(case: Case) -> bool:
-    return case.call.length == 1 or case.expected.value in (math.inf, -math.inf)

@@ -15,20 +15,20 @@ import re
 import sys
 from collections.abc import Iterable
 from functools import cache, partial
-from types import ModuleType, TracebackType
+from types import ModuleType
 from typing import Any
 
 from grader.core.load import statements, syntax
 from grader.core.load.bindings import Bindings
 from grader.core.load.magics import Shell
 from grader.core.load.modules import Cell, Modules
+from grader.core.load.raised import LONGEST_MESSAGE, frames_of, message_of
 from grader.core.load.standins import DECORATION, StandIn, not_allowed
 from grader.core.load.survey import is_class_written, is_work_written
 from grader.core.load.versions import NEWER_PYTHON, is_newer_syntax, needs_newer_library
 from grader.core.worker.wire import Channel
 
 FRAMES_SHOWN = 5
-LONGEST_MESSAGE = 300
 MOST_NOTES = 20
 ADAPTER = "<adapter>"
 NOT_READ = "what it returned could not be read"
@@ -105,20 +105,20 @@ class Loader:
         """The exception, with a traceback of the student's own lines only."""
         frames = [
             f"{label}, line {number}, in {function}\n    {line}"
-            for label, number, function in _frames(error.__traceback__)[-50:]
+            for label, number, function in frames_of(error.__traceback__)[-50:]
             if (line := self._line(label, number)) is not None
         ]
         traceback = "\n".join(dict.fromkeys(frames[-FRAMES_SHOWN:]))
-        message = _message(error)
+        message = message_of(error)
         if not frames and (
-            inside := [n for f, n, _ in _frames(error.__traceback__) if f == ADAPTER]
+            inside := [n for f, n, _ in frames_of(error.__traceback__) if f == ADAPTER]
         ):
             message = f"{NOT_READ}: {message}, at line {inside[-1]} of the adapter"
         return {"error": type(error).__name__, "message": message, "traceback": traceback}
 
     def doubt_in(self, error: BaseException) -> str:
         """Why an exception may be our doing, or ""."""
-        message = _message(error)
+        message = message_of(error)
         if isinstance(error, ModuleNotFoundError):
             if error.name in self._job["libraries"]:
                 return f"an allowed library is not installed ({message})"
@@ -223,9 +223,9 @@ class Loader:
         except MemoryError:
             raise
         except BaseException as error:
-            lines = [line for file, line, _ in _frames(error.__traceback__) if file == label]
+            lines = [line for file, line, _ in frames_of(error.__traceback__) if file == label]
             lines = lines or [getattr(error, "lineno", None) or statement.lineno]
-            problem = f"{type(error).__name__}: {_message(error)}".rstrip(": ")
+            problem = f"{type(error).__name__}: {message_of(error)}".rstrip(": ")
             self._note(label, lines[-1], problem)
             self._lose(statement, self.doubt_in(error) or f"{place} failed here ({problem})")
             if isinstance(statement, ast.ClassDef) and syntax.drop_member(
@@ -289,19 +289,3 @@ class Loader:
         if not self.doubt:
             self.doubt = doubt
             self._channel.send("doubt", doubt)
-
-
-def _message(error: BaseException) -> str:
-    try:
-        return str(error)[:LONGEST_MESSAGE]
-    except Exception:
-        return ""
-
-
-def _frames(traceback: TracebackType | None) -> list[tuple[str, int, str]]:
-    frames = []
-    while traceback:
-        code = traceback.tb_frame.f_code
-        frames.append((code.co_filename, traceback.tb_lineno or 1, code.co_name))
-        traceback = traceback.tb_next
-    return frames
