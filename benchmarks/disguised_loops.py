@@ -3,15 +3,7 @@
 import ast
 import re
 
-from benchmarks.copy_trees import (
-    CHANGES_STATE,
-    SIMPLE,
-    Copy,
-    evaluated,
-    hoist,
-    nodes,
-    variables,
-)
+from benchmarks.copy_trees import CHANGES_STATE, SIMPLE, Copy, evaluated, hoist, nodes, variables
 
 
 def unrolled(copy: Copy, statement: ast.stmt) -> list[ast.stmt]:

@@ -4,9 +4,7 @@ import ast
 from collections.abc import Collection, Mapping, Sequence
 
 from grader.assignment.assignment import ADAPTER, Assignment
-from grader.code.cutting import (
-    reached,
-)
+from grader.code.cutting import reached
 from grader.core.case import Accident, Call, Case, Outcome
 from grader.core.errors import InputError
 from grader.core.load.loader import NOT_READ

@@ -9,9 +9,7 @@ from pathlib import Path
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from grader.code.cutting import (
-    first_index,
-)
+from grader.code.cutting import first_index
 from grader.core.run.program import WantedClass
 from grader.core.written import PROMPT, answer_label
 

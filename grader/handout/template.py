@@ -6,13 +6,7 @@ from collections.abc import Collection, Iterator
 
 from grader.assignment.assignment import TEMPLATE, Assignment
 from grader.assignment.interface import answer_files, wanted_classes
-from grader.code.cutting import (
-    Definition,
-    imported_files,
-    is_unwritten,
-    used_names,
-    without,
-)
+from grader.code.cutting import Definition, imported_files, is_unwritten, used_names, without
 from grader.topics.registry import METHODS
 
 _COURSE_CLASSES = {task.partition(".")[0] for task in METHODS}

@@ -10,15 +10,7 @@ from typing import Any
 
 from grader.core.edit.blocks import statement_changes
 from grader.core.edit.expressions import expression_changes
-from grader.core.edit.nodes import (
-    Change,
-    Scope,
-    changed,
-    first_line,
-    is_counter,
-    put,
-    stored_names,
-)
+from grader.core.edit.nodes import Change, Scope, changed, first_line, is_counter, put, stored_names
 
 # What is wrong where an edit of each kind mends the code. The likelier slips come first.
 KINDS = {
