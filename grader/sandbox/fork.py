@@ -71,6 +71,7 @@ class ForkServer:
 class ForkedProcess:
     def __init__(self, pid: int, channel: socket.socket, server: ForkServer) -> None:
         self.pid = pid
+        self.complaint = ""  # the server keeps its own
         self._channel = channel
         self._server = server
         self._pause = GATHER_SECONDS

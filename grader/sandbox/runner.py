@@ -156,8 +156,8 @@ def open_runner(*, isolate: bool = True, methods: Sequence[str] | None = None) -
             runner.close()
     raise InputError(
         f"Student code cannot be isolated on this machine. {' '.join(objections)}\n"
-        "Grade on Linux 5.13 or later with libseccomp installed (on Windows, in WSL2), or as root "
-        "in a container. For code that you trust, add --no-isolation."
+        "Grade on a Linux that has libseccomp and has Landlock turned on (on Windows, in WSL2), or "
+        "as root in a container. For code that you trust, add --no-isolation."
     )
 
 

@@ -22,7 +22,8 @@ def profile(python: str, distributions: frozenset[str] = frozenset()) -> str:
     # A framework build hands over to the executable in its Resources folder.
     programs = [Path(python), prefix / "Python", prefix / "Resources"]
     packages = [core, interpreter.GRADER]
-    ours = [core / "load", core / "worker", *(folder / "__init__.py" for folder in packages)]
+    ours = [core / name for name in ("edit", "load", "worker")]
+    ours += [folder / "__init__.py" for folder in packages]
     libraries = interpreter.readable(distributions)
     readable: list[str | Path] = [*libraries, *programs, *ours, *_SYSTEM, *_DEVICES]
     listable = [Path("/"), Path(os.__file__).parent, *packages, interpreter.GRADER.parent]

@@ -15,10 +15,12 @@ from typing import IO, Protocol, cast
 from grader.core.run import interpreter
 
 CHUNK = 1 << 18
+LONGEST_COMPLAINT = 1000
 
 
 class Process(Protocol):
     pid: int
+    complaint: str  # once stopped: the errors that it wrote before any student's code ran
 
     def send(self, message: bytes) -> None:
         """Never waits, since the process may never read."""
@@ -37,13 +39,14 @@ class SpawnedProcess:
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
             bufsize=0,
             cwd=os.path.abspath(os.sep),
             env=interpreter.environment(),
             start_new_session=True,
         )
         self.pid = self._process.pid
+        self.complaint = ""
         self._chunks: queue.Queue[bytes] = queue.Queue(maxsize=64)
         self._unsent: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._stopped = False
@@ -84,6 +87,9 @@ class SpawnedProcess:
                 os.killpg(self.pid, signal.SIGKILL)
         self._process.kill()
         self._process.wait()
+        # A worker lets go of this pipe as it starts, so nothing else can hold it open.
+        with cast(IO[bytes], self._process.stderr) as errors:
+            self.complaint = errors.read().decode(errors="replace").strip()[-LONGEST_COMPLAINT:]
         while not self._chunks.empty():
             self._chunks.get()
         return status

@@ -147,7 +147,8 @@ class Session:
         finally:
             status = process.stop(ended=reader.ended)
         if stop and (phase == "starting" or status == -_SIGKILL):
-            raise GraderError("The student's process did not start, or was killed from outside.")
+            failure = "The student's process did not start, or was killed from outside."
+            raise GraderError(f"{failure} {process.complaint}".strip())
         if reader.overdrawn is total:
             raise _GiveUpError(Accident.OUT_OF_TIME, _PAST_TOTAL)
         if stop and status is not None:

@@ -156,7 +156,14 @@ def test_a_sandbox_that_does_not_hold_is_refused(monkeypatch):
         open_runner(methods=["sandbox-exec"]).__enter__()
 
 
-def test_the_macos_profile_opens_the_libraries_and_not_the_reference():
+def test_the_error_of_a_sandbox_that_does_not_start_is_shown(monkeypatch):
+    failing = [sys.executable, "-c", "exit('sandbox-exec: unbound variable: x')"]
+    monkeypatch.setattr(seatbelt, "sandboxed", lambda command, distributions: failing)
+    with pytest.raises(InputError, match="did not start.* sandbox-exec: unbound variable: x"):
+        open_runner(methods=["sandbox-exec"]).__enter__()
+
+
+def test_the_macos_profile_opens_the_libraries_and_the_worker_and_not_the_reference():
     profile = seatbelt.profile(sys.executable)
     opened = [part.split('"')[0] for part in profile.split('(subpath "')[1:]]
 
@@ -168,6 +175,15 @@ def test_the_macos_profile_opens_the_libraries_and_not_the_reference():
     assert is_open(sys.modules["numpy"].__file__)
     assert not is_open(reference.__file__)
     assert not is_open(pytest.__file__)
+
+    listing = (
+        "import sys, grader.core.worker.single\n"
+        "for name, module in sys.modules.items():\n"
+        "    if name.startswith('grader'): print(module.__file__)"
+    )
+    root = Path(seatbelt.__file__).parents[2]
+    needed = subprocess.check_output([sys.executable, "-c", listing], cwd=root, text=True)
+    assert [file for file in needed.splitlines() if not is_open(root / file)] == []
 
 
 def test_without_isolation_limits_hold_and_no_process_stays():
