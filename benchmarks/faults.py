@@ -1,6 +1,6 @@
 """The long trials of fairness. Each prints what it saw, and exits with 1 if that is wrong.
 
-python -m benchmarks.faults busy | kills | disk | samplers | seeds [COUNT]
+python -m benchmarks.faults busy [STUDENTS] | kills [RUNS] | disk | samplers | seeds [COUNT]
 
 Linux only. `disk` mounts a small file system, so it needs root.
 """

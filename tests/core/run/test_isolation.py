@@ -159,7 +159,7 @@ def test_a_sandbox_that_does_not_hold_is_refused(monkeypatch):
 def test_the_error_of_a_sandbox_that_does_not_start_is_shown(monkeypatch):
     failing = [sys.executable, "-c", "exit('sandbox-exec: unbound variable: x')"]
     monkeypatch.setattr(seatbelt, "sandboxed", lambda command, distributions: failing)
-    with pytest.raises(InputError, match="did not start.* sandbox-exec: unbound variable: x"):
+    with pytest.raises(InputError, match=r"did not start.* sandbox-exec: unbound variable: x"):
         open_runner(methods=["sandbox-exec"]).__enter__()
 
 
