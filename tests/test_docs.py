@@ -69,7 +69,7 @@ def test_the_readme_and_the_instructors_guide():
 
 
 def test_writing_an_assignment():
-    printed = "".join(follow("docs/assignments.md").values())
+    printed = "".join(follow("docs/assignments.md", "docs/methods.md", "docs/audit.md").values())
     assert "The audit passed" in printed
     assert re.search(r"solution/ +10 / 10", printed)
     assert "mine.fasta: cut record 'two'" in printed
