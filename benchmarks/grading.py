@@ -1,8 +1,8 @@
 """Grading, side by side with gradescope-utils and pytest, against the project's targets.
 
-python -m benchmarks.grading [STUDENTS]
+python -m benchmarks.grading [STUDENTS [FACTOR]]
 
-The largest class is ten times STUDENTS (500), which takes about ten minutes on two cores.
+The largest class is FACTOR (10) times STUDENTS (500).
 """
 
 import os
@@ -10,13 +10,14 @@ import pickle
 import subprocess
 import sys
 import tempfile
-from itertools import count
+from itertools import count, cycle
 from pathlib import Path
 from statistics import median
 
 from tabulate import tabulate
 
 from benchmarks.classes import ASSIGNMENT, accidents, mistaken, right, write_class
+from benchmarks.copies import HONEST
 from benchmarks.timing import GRADER, Cost, fastest, timed
 from grader.assignment.assignment import load_assignment
 from grader.assignment.bank import CaseBank
@@ -42,7 +43,7 @@ def peers(scratch: Path) -> tuple[float, float, float]:
     return own, gradescope, plain
 
 
-def main(students: int = 500) -> None:
+def main(students: int = 500, factor: int = 10) -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch, runs = Path(name), count()
 
@@ -53,16 +54,20 @@ def main(students: int = 500) -> None:
         own, gradescope, pytest = peers(scratch)
         work = write_class(scratch / "right", students, right())
         ours, one_core = grade(work), grade(work, cores=1)
-        half = grade(write_class(scratch / "half", students, right(), mistaken()))
-        hundred = grade(write_class(scratch / "hundred", 100, right()))
-        large = grade(write_class(scratch / "large", 10 * students, right()))
+        with (work / "s0001" / "hmm.py").open("a") as file:
+            file.write("# changed\n")
+        again = timed([*GRADER, "grade", ASSIGNMENT, work, "--out", scratch / "out0"], cores=2)
+        half = grade(write_class(scratch / "half", 120, cycle(HONEST.values()), mistaken()))
+        large = ours
+        if factor > 1:
+            large = grade(write_class(scratch / "large", factor * students, right()))
         single = min(grade(work / "s0000") for _ in range(5))
         looping = grade(write_class(scratch / "loop", 1, accidents()))
         timed([*GRADER, "handout", ASSIGNMENT, "--out", scratch / "home"])
         write_class(scratch / "home", 1, right())
         for file in (scratch / "home" / "s0000").iterdir():
             file.replace(scratch / "home" / file.name)
-        check = fastest([sys.executable, "-m", "pytest"], scratch / "home")
+        check = fastest([sys.executable, "check.py"], scratch / "home")
     # The peers ran one at a time too: beside another busy core, the same work takes more CPU.
     overhead = one_core.cpu / students - own
     rows = [
@@ -72,11 +77,12 @@ def main(students: int = 500) -> None:
         ("Overhead per submission: ours", f"{overhead * 1000:.0f} ms", ""),
         ("Ours against gradescope-utils", f"{overhead / (gradescope - own):.2f}", "0.5; aim 0.25"),
         (f"CPU for {students} against their own work", f"{1 + overhead / own:.2f}", "1.25"),
-        ("Half with mistakes against all right", f"{half.clock / ours.clock:.2f}", "2"),
+        (f"{students} submissions", f"{ours.clock:.1f} s", ""),
+        ("Again, with one changed", f"{again.clock:.1f} s", "a tenth"),
+        ("120, half with mistakes", f"{half.clock:.1f} s", "30 s"),
         ("Two cores against one", f"{one_core.clock / ours.clock:.2f}", "at least 1.8"),
-        (f"{10 * students} against {students}", f"{large.clock / ours.clock:.2f}", "10.5"),
-        (f"Memory for {10 * students}", f"{large.megabytes:.0f} MB", "1 GB"),
-        ("100 submissions", f"{hundred.clock:.1f} s", "10 s"),
+        (f"{factor * students} against {students}", f"{large.clock / ours.clock:.2f}", "10.5"),
+        (f"Memory for {factor * students}", f"{large.megabytes:.0f} MB", "1 GB"),
         ("One submission", f"{single.clock:.2f} s", "1 s"),
         ("One, with an endless loop in a method", f"{looping.clock:.2f} s", ""),
         ("The self-check", f"{check.clock:.2f} s", "1 s"),

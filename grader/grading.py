@@ -19,13 +19,14 @@ from grader.results import kept
 from grader.results.adjust import adjust
 from grader.results.folder import ResultsFolder, Saved
 from grader.results.merge import is_current, merge
+from grader.results.remembered import CACHE, Remembered, basis_of
 from grader.results.results import NOT_KEPT, Results, StudentResult
 from grader.results.student import Marker, grader_hash, student_result
 from grader.sandbox.runner import open_runner
 from grader.sandbox.threads import Progress, in_parallel
 from grader.sheets.answer_keys import BUILT_IN, keys_file
 from grader.similarity.compare import similar_work
-from grader.similarity.methods import MethodReader
+from grader.similarity.methods import MethodReader, Methods
 from grader.similarity.terms import earlier_work, kept_work
 from grader.submissions.download import Download, read_download
 from grader.submissions.matching import StudentIndex
@@ -61,8 +62,10 @@ def grade(
     with ExitStack() as stack:
         if keys is None:
             examiner = Examiner(loaded, stack.enter_context(open_runner(isolate=isolate)))
-            reader, notes = MethodReader(loaded), list(examiner.bank.notes)
-            mark = partial(_mark_and_read, examiner, reader)
+            basis = basis_of(loaded, isolate)
+            marks = Remembered(_cached(folder, "marks"), Evaluation, basis)
+            reader = MethodReader(loaded, Remembered(_cached(folder, "methods"), Methods, basis))
+            mark, notes = partial(_mark, examiner, marks, reader), list(examiner.bank.notes)
             download = read_download(
                 Path(submissions),
                 answer_names=answer_files(loaded),
@@ -117,6 +120,8 @@ def grade(
         results = replace(
             results, similar=similar_work(loaded, works, [*latest.values()], of_terms, reader)
         )
+        marks.save()
+        reader.remembered.save()
     if folder is None:
         return Saved(adjust(results, late), (), tuple(each.id for each in results.students))
     from grader.reports.write import write_reports
@@ -126,10 +131,17 @@ def grade(
     return folder.save(results, late, write_reports, regraded)
 
 
-def _mark_and_read(examiner: Examiner, reader: MethodReader, submission: Submission) -> Evaluation:
-    """Reading it for the comparison now uses a core that would wait for other students' code."""
+def _cached(folder: ResultsFolder | None, name: str) -> Path | None:
+    return folder.path / CACHE / name if folder else None
+
+
+def _mark(
+    examiner: Examiner, marks: Remembered[Evaluation], reader: MethodReader, submission: Submission
+) -> Evaluation:
+    # Reading it for the comparison now uses a core that would wait for other students' code.
     reader.read(submission.files)
-    return examiner.mark(submission)
+    key = ascii([submission.content_hash, submission.other_files])
+    return marks.get(key, partial(examiner.mark, submission), lambda each: each.is_settled)
 
 
 def _assignment(

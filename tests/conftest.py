@@ -59,6 +59,12 @@ def sampled_audit(monkeypatch):
 
 
 @pytest.fixture
+def no_search(monkeypatch):
+    """No edit is tried, where a test is not about the line or the credit for a slip."""
+    monkeypatch.setattr("grader.core.locate.search.STEPS", 0)
+
+
+@pytest.fixture
 def no_predictions(monkeypatch):
     """A handout leaves out what mistaken code would answer, which is slow to work out."""
     for steps in ["STEPS_FOR_SINGLES", "STEPS_FOR_PAIRS"]:
@@ -71,3 +77,7 @@ def private_secret(tmp_path_factory):
     os.environ["XDG_CONFIG_HOME"] = str(tmp_path_factory.mktemp("config"))
     secret_file().parent.mkdir()
     secret_file().write_text("tests")
+    cached = tmp_path_factory.mktemp("cache")
+    pytest.MonkeyPatch().setattr(
+        "grader.handout.practice_cases.user_cache_path", lambda *_, **__: cached
+    )

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cache
 from itertools import chain, islice, product, zip_longest
@@ -87,6 +87,11 @@ class MutationTest:
         found: dict[Candidate, tuple[str, dict[Task, None]]] = {}
         for task in tasks:
             cases = self._examiner.bank.probes(task.name, TRACED_LENGTH)[-TRACED_CASES:]
+            # A sampler's few draws run the same lines as its many.
+            few = [
+                replace(c.call, draws=min(c.call.draws, TRACED_CASES))
+                for c in cases or task.cases[:1]
+            ]
             calls = [edited(case.call, (), "edits") for case in cases or _spread(task)]
             for trace in map(read_trace, self._run(program)([calls]).values()):
                 for edit in (each for each in trace.candidates if each.kind in KINDS):
@@ -100,7 +105,7 @@ class MutationTest:
 
     def fate(self, mutant: Mutant) -> tuple[Fate, Fault | None]:
         graded = sorted((c for task in mutant.tasks for c in task.cases), key=_cost)
-        for cases in graded[:FIRST_CASES], graded[FIRST_CASES:]:
+        for cases in graded[:1], graded[1:FIRST_CASES], graded[FIRST_CASES:]:
             wrong, stopped = self._first_wrong(mutant, cases)
             if wrong or stopped:
                 return Fate.KILLED if wrong else Fate.STOPPED, None

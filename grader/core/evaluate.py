@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Protocol
 
-from grader.core.case import Case, Task, Verdict
+from grader.core.case import Accident, Case, Task, Verdict
 from grader.core.diagnose.examples import Run, find_examples
 from grader.core.diagnose.explanations import Explanation, Mistake, corroborated
 from grader.core.locate.fault import Editable, Evidence, find_fault
@@ -19,7 +19,9 @@ from grader.core.report.failure import example
 from grader.core.report.findings import task_result
 from grader.core.report.marks import Candidate, TaskResult
 from grader.core.score.points import Scored
-from grader.core.score.slips import recoverable
+from grader.core.score.slips import is_misconception, recoverable
+
+_BY_THE_MACHINE = (Accident.OUT_OF_TIME, Accident.NOT_LOADED)
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,12 @@ class Evaluation:
     notes: tuple[str, ...] = ()
     files: Mapping[str, str] = field(default_factory=dict)  # by the class that each holds
 
+    @property
+    def is_settled(self) -> bool:
+        """False where another run might go otherwise, as one that ran out of time as a whole."""
+        reasons = {group.reason for task in self.tasks for group in task.groups}
+        return reasons.isdisjoint(each.value for each in _BY_THE_MACHINE)
+
 
 def evaluate(
     work: Work, tasks: Sequence[Task], catalogue: Catalogue, *, with_examples: bool = True
@@ -127,7 +135,13 @@ def _results(attempt: Attempt, catalogue: Catalogue, with_examples: bool) -> tup
         result = task_result(scored, told.get(name, Explanation()), catalogue.mistakes, shown)
         if name in tables:
             named = [catalogue.mistakes[each] for each in result.mistakes]
-            evidence = Evidence(named, own.values(), tables[name], attempt.scored)
+            evidence = Evidence(
+                named,
+                own.values(),
+                tables[name],
+                attempt.scored,
+                is_misconception(found[name], catalogue.mistakes),
+            )
             result = _located(result, scored, attempt, catalogue, found[name], evidence)
         results.append(replace(result, files_hash=attempt.files_hash))
     return tuple(results)

@@ -1,8 +1,12 @@
 """Choose the practice cases, and work out beforehand what known mistakes answer to them."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
+
+from platformdirs import user_cache_path
 
 from grader.code.examiner import Examiner
 from grader.code.scoring_function import Best
@@ -13,6 +17,8 @@ from grader.core.selfcheck import practice
 from grader.core.selfcheck.practice import RIGHT, UNKNOWN, Practice, Predictions
 from grader.core.selfcheck.unconfirmed import OneOfTheBest
 from grader.core.selfcheck.worked import possible_answers, working_key
+from grader.results.remembered import Remembered
+from grader.results.student import grader_hash
 from grader.submissions.contents import MAX_KEPT_BYTES
 from grader.topics.hypotheses import Hypotheses
 from grader.topics.method import LONGEST_WORKED
@@ -73,18 +79,24 @@ def data_files(examiner: Examiner, tasks: Sequence[Task]) -> dict[str, bytes]:
         written=list(examiner.assignment.written),
         slip_credit=examiner.catalogue.slip_credit,
     )
+    # An instructor makes the handout again after each change to the statement.
+    home = user_cache_path("markov-grader", appauthor=False)
+    slow = Remembered(home / "predictions", bytes, grader_hash())
     files = {practice.PRACTICE: practice.dumps(stored)}
     for task, each in known.items():
         small = METHODS[task.name].solved_small_cases
         files[practice.data_file(task, "tables")] = practice.dumps(small)
         files[practice.data_file(task, "working")] = practice.dumps(list(map(_worked, task.cases)))
-        for name, hypotheses, steps in [
-            ("singles", each.singles, STEPS_FOR_SINGLES),
-            ("pairs", each.pairs, STEPS_FOR_PAIRS),
-        ]:
-            predictions = _predictions(task, hypotheses, steps)
-            files[practice.data_file(task, name)] = practice.dumps(predictions)
+        cases = hashlib.sha256(practice.dumps(replace(stored, tasks=[task], title=""))).hexdigest()
+        for kind, steps in ("singles", STEPS_FOR_SINGLES), ("pairs", STEPS_FOR_PAIRS):
+            work_out = partial(_predicted, task, each, kind, steps)
+            files[practice.data_file(task, kind)] = slow.get(f"{cases} {kind} {steps}", work_out)
+    slow.save()
     return files
+
+
+def _predicted(task: Task, hypotheses: Hypotheses, kind: str, steps: int) -> bytes:
+    return practice.dumps(_predictions(task, getattr(hypotheses, kind), steps))
 
 
 def _worked(case: Case) -> dict[str, tuple[str, ...]]:

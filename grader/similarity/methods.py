@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from grader.assignment.assignment import Assignment
 from grader.assignment.interface import wanted_classes
@@ -13,6 +14,7 @@ from grader.core.errors import InputError
 from grader.core.load import syntax
 from grader.core.load.statements import bound_names
 from grader.core.run.sources import holds_code, read_sources
+from grader.results.remembered import Remembered
 from grader.similarity.fragments import Fragmenter, Fragments
 from grader.submissions.submission import Submission
 
@@ -35,27 +37,32 @@ Methods = dict[str, Method]  # by the path of each, such as "HMM.viterbi"
 
 
 class MethodReader:
-    """Reads each submission once. `known` is by the hash of a submission's files."""
+    """Reads each submission once."""
 
-    def __init__(self, assignment: Assignment) -> None:
+    def __init__(
+        self, assignment: Assignment, remembered: Remembered[Methods] | None = None
+    ) -> None:
         wanted = wanted_classes(assignment)
         self._graded = [path for each in wanted for path in each.paths.values()]
         stubs = "\n".join(assignment.stubs[each.file] for each in wanted)
         self._given = {*re.findall(r"(?:def|class) (\w+)", stubs), *_attributes(stubs)}
         self._template = _read(encoded(assignment.stubs), self._graded, self._given)
-        self.known: dict[str, Methods] = {}
+        self._known: dict[str, Methods] = {}
+        self.remembered = remembered or Remembered(None, Methods, "")
 
     def read(self, files: Mapping[str, bytes]) -> Methods:
-        """Without those that are still as the template has them."""
         key = Submission(id="", files=files).content_hash
-        if key not in self.known:
-            self.known[key] = {
-                path: method
-                for path, method in _read(files, self._graded, self._given).items()
-                if path not in self._template
-                or method.own.keys() != self._template[path].own.keys()
-            }
-        return self.known[key]
+        if key not in self._known:
+            self._known[key] = self.remembered.get(key, partial(self._written, files))
+        return self._known[key]
+
+    def _written(self, files: Mapping[str, bytes]) -> Methods:
+        """Without those that are still as the template has them."""
+        return {
+            path: method
+            for path, method in _read(files, self._graded, self._given).items()
+            if path not in self._template or method.own.keys() != self._template[path].own.keys()
+        }
 
 
 def encoded(files: Mapping[str, str]) -> dict[str, bytes]:

@@ -1,3 +1,5 @@
+from functools import cache
+
 from grader.assignment.assignment import load_assignment
 from grader.audit.mutation import Fate, MutationTest
 from grader.code.examiner import Examiner
@@ -10,9 +12,15 @@ groups.only = { models = ["skewed", "uniform"], lengths = [3, 5] }
 """
 
 
-def fate_of(examiner, function, kind, before, after):
+@cache
+def mutants_of(examiner):
     test = MutationTest(examiner)
-    found = (m for m in test.mutants(10_000) if m.function == function and m.edit.kind == kind)
+    return test, test.mutants(10_000)
+
+
+def fate_of(examiner, function, kind, before, after):
+    test, mutants = mutants_of(examiner)
+    found = (m for m in mutants if m.function == function and m.edit.kind == kind)
     ordered = sorted(
         (m for m in found if before in numbered(m.program, m.edit.place[0])[m.edit.place[1]]),
         key=lambda mutant: mutant.edit,

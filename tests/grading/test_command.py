@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from grader.api import grade
 from grader.code.examiner import Examiner
 from grader.core.errors import GraderError
 from tests.submitting import RIGHT, SMALL, command, with_body, write_files
@@ -186,3 +187,21 @@ def test_another_seed_regrades_the_class_in_place(tmp_path):
     stored = json.loads((tmp_path / "out/results.json").read_text())
     marks = [(each["score"], each["assignment_hash"]) for each in stored["students"]]
     assert (stored["seed"], marks) == (5, [(100, stored["assignment_hash"])] * 2)
+
+
+def test_only_changed_work_is_run_again(tmp_path, monkeypatch):
+    work, out, ran = tmp_path / "class", tmp_path / "out", []
+    for student in ("s01", "s02"):
+        write_files(work / student, {"markov.py": f"{RIGHT['markov.py']}# {student}\n"})
+    first = grade("markov_chains", work, out=out).results
+    mark = Examiner.mark
+    monkeypatch.setattr(
+        Examiner, "mark", lambda self, each: ran.append(each.id) or mark(self, each)
+    )
+    assert grade("markov_chains", work, out=out).results == first
+    write_files(work / "s02", {"markov.py": "class MarkovChain: pass"})
+    assert [s.score for s in grade("markov_chains", work, out=out).results.students] == [100, 0]
+    assert ran == ["s02"]
+    (out / ".cache/marks").write_bytes(b"damaged")
+    assert grade("markov_chains", work, out=out).results.students[0] == first.students[0]
+    assert sorted(ran) == ["s01", "s02", "s02"]

@@ -97,7 +97,7 @@ def practised(examiner):
 
 
 @pytest.mark.parametrize("wrong", WRONG[::3], ids=lambda each: each.name)
-def test_it_agrees_with_the_grader(wrong, folder, examiner, practised):
+def test_it_agrees_with_the_grader(wrong, folder, examiner, practised, no_search):
     put(folder, wrong.files)
     points, mistakes = at_home(folder, wrong.task)
     assert mistakes == in_class(examiner, wrong.files, wrong.task)[1]

@@ -57,6 +57,7 @@ class Evidence:
     examples: Collection[Verdict]
     table: TableReading | None
     siblings: Sequence[Scored]  # the tasks of its class
+    is_misconception: bool  # one such accounts for every failure
 
 
 def find_fault(scored: Scored, code: Editable, evidence: Evidence) -> Fault:
@@ -81,7 +82,7 @@ def find_fault(scored: Scored, code: Editable, evidence: Evidence) -> Fault:
         partial(suspicion, clues, given),
         lambda name: name not in graded or name == program.function_of(call.task),
         _passed_elsewhere(scored, evidence.siblings),
-    ).mends(failed, trace)
+    ).mends(failed, trace, briefly=evidence.is_misconception)
     best = [mend for mend in mends if mend.points == mends[0].points]
     clue = _of_mends(best, clues) if best else _joined(clues)
     shown = excerpts(program, list(dict.fromkeys(clue.places))[:MOST_LINES])

@@ -14,6 +14,7 @@ from grader.core.locate.trace import Candidate, Place, Trace, edited, read_trace
 from grader.core.score.points import Scored
 
 STEPS = 1_400_000  # for one task
+BRIEFLY = 4  # times fewer, where no edit could earn credit
 STEPS_PER_RUN = 700  # to make and compile an edit
 FIRST_BATCH = 100  # edits; each batch is twice the one before
 SAMPLE = 12  # cheap graded cases that an edit must pass before it is tried on all
@@ -76,13 +77,14 @@ class Search:
         self._mends: list[Mend] = []
         self._tried: set[Edits] = set()
 
-    def mends(self, failed: Verdict, trace: Trace) -> list[Mend]:
+    def mends(self, failed: Verdict, trace: Trace, *, briefly: bool) -> list[Mend]:
         """The best first. The trace is of the failed case."""
+        self._steps = most = STEPS // (BRIEFLY if briefly else 1)
         self._try((), failed, trace)
         if self._whole and self._whole[0].edits[0].kind in _OFFSETTING:
             self._try_rivals(failed.case, trace)
         self._progress.sort(key=lambda each: -each.passed)
-        self._steps = max(self._steps, STEPS // 4)
+        self._steps = max(self._steps, most // 4)
         for first in self._progress[:MOST_FIRST_EDITS]:
             if not self._whole and self._steps > 0:
                 (outcome,) = self._outcomes([edited(first.failed.case.call, first.edits, "edits")])

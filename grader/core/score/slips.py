@@ -12,6 +12,11 @@ from grader.core.score.points import Scored
 DEFAULT_SHARE = 0.5
 
 
+def is_misconception(found: Explanation, mistakes: Mapping[str, Mistake]) -> bool:
+    """Whether one named mistake, which is no slip, accounts for every failure."""
+    return found.complete and [mistakes[name].is_slip for name in found.mistakes] == [False]
+
+
 def recoverable(
     scored: Scored,
     found: Explanation,
@@ -21,11 +26,15 @@ def recoverable(
 ) -> float:
     """A named mistake counts as what it declares itself to be, so that style does not decide."""
     misconceptions = {name for name in found.mistakes if not mistakes[name].is_slip}
-    if found.complete and len(found.mistakes) == 1:
-        if misconceptions:
-            return 0.0
-        if found.hypothesis and found.hypothesis.mistakes:
-            return sum(group.points for group in scored.lost)
+    if is_misconception(found, mistakes):
+        return 0.0
+    if (
+        found.complete
+        and len(found.mistakes) == 1
+        and found.hypothesis
+        and found.hypothesis.mistakes
+    ):
+        return sum(group.points for group in scored.lost)
     for mend in (each for each in mends if len(each.edits) == 1):
         if not misconceptions or misconceptions <= explain(mend.verdicts).mistakes:
             return mend.points

@@ -12,6 +12,8 @@ from tests.submitting import RIGHT, graded, task_of, with_body, write_files
 from tests.sweeps import sample
 from tests.topics.test_bank import CODE_ASSIGNMENTS
 
+pytestmark = pytest.mark.usefixtures("no_search")
+
 VITERBI = [w for w in SINGLES + PAIRS if w.style == "dicts" and w.task == "HMM.viterbi"]
 # Their examples are long, or end in an error, or show a changed model.
 UNUSUAL = {"underflow", "one-letter-names", "mutates-model"}

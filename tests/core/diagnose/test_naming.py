@@ -9,6 +9,8 @@ from tests.learners.corpus import HARMLESS, PAIRS, SINGLES, UNEXPLAINED
 from tests.submitting import graded, losses, task_of, with_body
 from tests.sweeps import sample
 
+pytestmark = pytest.mark.usefixtures("no_search")
+
 # Bugs that the corpus leaves unlabelled, but that a definition does describe.
 HAVE_IDS = {
     "arrays-HMM.viterbi_training-never-updates": ("wrong-rounds",),

@@ -9,6 +9,8 @@ from grader.code.examiner import Examiner
 from grader.core.run.limits import Watch
 from tests.submitting import RIGHT, graded, losses, task_of, with_body, write_files
 
+pytestmark = pytest.mark.usefixtures("no_search")
+
 STRICT = """
 format = 1
 based_on = "markov_chains"

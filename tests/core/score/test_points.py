@@ -18,6 +18,8 @@ from tests.submitting import RIGHT, graded, losses, task_of, with_body
 from tests.sweeps import sample
 from tests.topics.test_bank import CODE_ASSIGNMENTS
 
+pytestmark = pytest.mark.usefixtures("no_search")
+
 BASE_TWO = "return sum(map(lambda p: math.log2(p) if p else -math.inf, [self.start_probability(sequence[0]), *(self.transitions[a].get(b, 0) for a, b in zip(sequence, sequence[1:]))]))"  # noqa: E501
 
 
