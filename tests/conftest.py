@@ -79,5 +79,5 @@ def private_secret(tmp_path_factory):
     secret_file().write_text("tests")
     cached = tmp_path_factory.mktemp("cache")
     pytest.MonkeyPatch().setattr(
-        "grader.handout.practice_cases.user_cache_path", lambda *_, **__: cached
+        "grader.results.remembered.user_cache_path", lambda *_, **__: cached
     )

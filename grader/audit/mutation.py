@@ -88,11 +88,9 @@ class MutationTest:
         for task in tasks:
             cases = self._examiner.bank.probes(task.name, TRACED_LENGTH)[-TRACED_CASES:]
             # A sampler's few draws run the same lines as its many.
-            few = [
-                replace(c.call, draws=min(c.call.draws, TRACED_CASES))
-                for c in cases or task.cases[:1]
-            ]
-            calls = [edited(case.call, (), "edits") for case in cases or _spread(task)]
+            whole = (case.call for case in cases or _spread(task))
+            few = (replace(call, draws=min(call.draws, TRACED_CASES)) for call in whole)
+            calls = [edited(call, (), "edits") for call in few]
             for trace in map(read_trace, self._run(program)([calls]).values()):
                 for edit in (each for each in trace.candidates if each.kind in KINDS):
                     function = trace.function_of(edit)

@@ -3,7 +3,7 @@
 import re
 import tempfile
 from collections.abc import Callable, Iterable
-from functools import cache, partial
+from functools import partial
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
@@ -11,8 +11,8 @@ import msgspec
 
 from grader.assignment.assignment import Assignment
 from grader.core.errors import InputError
-from grader.pictures.graph import MAX_GRAPH_STATES, draw_graph
-from grader.pictures.trellis_picture import draw_trellis
+from grader.pictures.figures import MAX_GRAPH_STATES
+from grader.results.remembered import for_user
 from grader.topics.model import Model
 from reference import HMM
 from student_template.hmm import EMISSIONS, TRANSITIONS
@@ -51,10 +51,15 @@ def image_files(assignment: Assignment, addresses: Iterable[str]) -> dict[str, b
 
     def content(name: str) -> bytes:
         if name in models:
-            return _graph(msgspec.json.encode(models[name]))
-        return _trellis() if name == "diagrams/trellis.svg" else _own_image(assignment, name)
+            key = msgspec.json.encode(models[name]).decode()
+            return drawn.get(key, partial(_graph, models[name]))
+        is_trellis = name == "diagrams/trellis.svg"
+        return drawn.get(name, _trellis) if is_trellis else _own_image(assignment, name)
 
-    return {name: content(name) for name in map(file_name, addresses)}
+    drawn = for_user("pictures")
+    files = {name: content(name) for name in map(file_name, addresses)}
+    drawn.save()
+    return files
 
 
 def file_name(address: str) -> str:
@@ -79,15 +84,16 @@ def _own_image(assignment: Assignment, name: str) -> bytes:
     return path.read_bytes()
 
 
-@cache
-def _graph(model: bytes) -> bytes:
-    """The model comes as JSON, which can be a key of the cache."""
-    return _svg(partial(draw_graph, msgspec.json.decode(model, type=Model), {}))
+def _graph(model: Model) -> bytes:
+    from grader.pictures.graph import draw_graph  # matplotlib takes half a second to load
+
+    return _svg(partial(draw_graph, model, {}))
 
 
-@cache
 def _trellis() -> bytes:
     """That of the table in the lesson on Viterbi."""
+    from grader.pictures.trellis_picture import draw_trellis
+
     return _svg(partial(draw_trellis, HMM(TRANSITIONS, EMISSIONS), "THHTHHH"))
 
 

@@ -6,8 +6,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from platformdirs import user_cache_path
-
 from grader.code.examiner import Examiner
 from grader.code.scoring_function import Best
 from grader.core.case import Case, Outcome, Task, Verdict
@@ -17,8 +15,7 @@ from grader.core.selfcheck import practice
 from grader.core.selfcheck.practice import RIGHT, UNKNOWN, Practice, Predictions
 from grader.core.selfcheck.unconfirmed import OneOfTheBest
 from grader.core.selfcheck.worked import possible_answers, working_key
-from grader.results.remembered import Remembered
-from grader.results.student import grader_hash
+from grader.results.remembered import for_user
 from grader.submissions.contents import MAX_KEPT_BYTES
 from grader.topics.hypotheses import Hypotheses
 from grader.topics.method import LONGEST_WORKED
@@ -80,8 +77,7 @@ def data_files(examiner: Examiner, tasks: Sequence[Task]) -> dict[str, bytes]:
         slip_credit=examiner.catalogue.slip_credit,
     )
     # An instructor makes the handout again after each change to the statement.
-    home = user_cache_path("markov-grader", appauthor=False)
-    slow = Remembered(home / "predictions", bytes, grader_hash())
+    slow = for_user("predictions")
     files = {practice.PRACTICE: practice.dumps(stored)}
     for task, each in known.items():
         small = METHODS[task.name].solved_small_cases

@@ -13,6 +13,8 @@ from grader.core.report.text import printable
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+MAX_GRAPH_STATES = 40
+
 _FORMATS = (".svg", ".png", ".pdf")
 _STYLE = {
     "font.size": 10,

@@ -17,10 +17,9 @@ from matplotlib.patches import Circle, FancyArrowPatch
 from matplotlib.path import Path as Curve
 
 from grader.core.errors import InputError
-from grader.pictures.figures import caption, colours, drawing
+from grader.pictures.figures import MAX_GRAPH_STATES, caption, colours, drawing
 from grader.topics.model import Model
 
-MAX_GRAPH_STATES = 40
 _MAX_NUMBERED_ARROWS = 30
 _EMISSIONS_SHOWN = 6
 _LOOP = 0.45  # how far a loop reaches from its state

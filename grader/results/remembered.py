@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 import msgspec
+from platformdirs import user_cache_path
 
 from grader.assignment.assignment import Assignment
 from grader.core.atomic import write_file
@@ -48,6 +49,12 @@ class Remembered(Generic[Value]):
             content = msgspec.msgpack.encode([self._basis, self._stored | self._new])
             with suppress(OSError):  # the next run is then only slower
                 write_file(self._path, content, private=True)
+
+
+def for_user(name: str) -> Remembered[bytes]:
+    """In the user's cache folder, for what holds no secret and depends only on our code."""
+    folder = user_cache_path("markov-grader", appauthor=False)
+    return Remembered(folder / name, bytes, grader_hash())
 
 
 def basis_of(assignment: Assignment, isolate: bool) -> str:
