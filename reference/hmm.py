@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from random import Random
 from typing import Self
 
@@ -10,10 +10,12 @@ import numpy as np
 
 from reference._fast.base import Model, html_table, sampler
 from reference._fast.counts import count_labelled, fit_hmm, open_transitions
-from reference._fast.indices import Codes, labelled_pairs, symbol_names, symbols_of
+from reference._fast.indices import Batch, Codes, labelled_pairs, symbol_names, symbols_of
 from reference._fast.matrices import Emissions, Floats, Transitions, state_names
 from reference._fast.trellis import Trellis
-from reference._fast.validation import Table, check_count, check_number
+from reference._fast.validation import Table, check_choice, check_count, check_number
+
+_COUNTS = {"baum_welch": Trellis.expected_counts, "viterbi_training": Trellis.best_path_counts}
 
 
 class HMM(Model):
@@ -45,7 +47,11 @@ class HMM(Model):
 
     def log_likelihood(self, sequence: Iterable[str]) -> float:
         """ln P(x) = ln Σ P(x, π), over all paths π."""
-        return self._trellis(sequence).log_likelihood()
+        return float(self._trellis(sequence).log_likelihoods()[0])
+
+    def log_likelihoods(self, sequences: Iterable[Iterable[str]]) -> list[float]:
+        """ln P(x) of each sequence. For many short ones, this is far quicker than a call each."""
+        return [x for each in self._trellises(sequences) for x in each.log_likelihoods().tolist()]
 
     def forward(self, sequence: Iterable[str]) -> dict[str, Floats]:
         """ln f(k, i) = ln P(x1 ... xi, πi = k), for each state k and position i."""
@@ -82,7 +88,11 @@ class HMM(Model):
         """ln P(x), ln P(x, π) and the Viterbi path π, as an array of indices into `states`."""
         trellis = self._trellis(sequence)
         path = trellis.best_path()
-        return trellis.log_likelihood(), trellis.log_joint(path), path
+        return float(trellis.log_likelihoods()[0]), trellis.log_joint(path), path
+
+    def decode_each(self, sequences: Iterable[Iterable[str]]) -> list[tuple[float, float, Codes]]:
+        """`decode` for each sequence. An impossible one gets -inf, -inf and an empty path."""
+        return [decoded for each in self._trellises(sequences) for decoded in each.decode()]
 
     def viterbi_table(self, sequence: Iterable[str]) -> dict[str, Floats]:
         """ln v(k, i): the best P(x1 ... xi, π1 ... πi) among the paths with πi = k."""
@@ -91,6 +101,11 @@ class HMM(Model):
     def posterior(self, sequence: Iterable[str]) -> dict[str, Floats]:
         """P(πi = k | x) = f(k, i) b(k, i) / P(x)."""
         return self._by_state(self._trellis(sequence).posterior())
+
+    def posteriors(self, sequences: Iterable[Iterable[str]]) -> list[Floats]:
+        """The posterior of each sequence, as an array of (positions, states)."""
+        tables = ((each.posterior(), each.edges.tolist()) for each in self._trellises(sequences))
+        return [table[i:j] for table, edges in tables for i, j in itertools.pairwise(edges)]
 
     # Learning: which tables fit these sequences?
 
@@ -109,24 +124,69 @@ class HMM(Model):
         hidden, symbols = state_names(states, start, end), symbol_names(alphabet)
         emissions = Emissions(symbols, np.ones((len(hidden), len(symbols))))
         labelled = labelled_pairs(pairs, symbols)
-        counts = (
-            count_labelled(symbols.encode(sequence), hidden.encode(path), emissions)
-            for sequence, path in labelled
-        )
+
+        def counts() -> Iterator[tuple[Floats, Floats]]:
+            for number, (sequence, path) in enumerate(labelled, 1):
+                try:
+                    yield count_labelled(symbols.encode(sequence), hidden.encode(path), emissions)
+                except ValueError as error:
+                    raise ValueError(f"sequence {number}: {error}") from None
+
         transitions = open_transitions(hidden, start, end)
-        return cls._from_tables(*fit_hmm(transitions, emissions, counts, pseudocount))
+        return cls._from_tables(*fit_hmm(transitions, emissions, counts(), pseudocount))
 
     def baum_welch(
         self, sequences: Iterable[Iterable[str]], iterations: int, pseudocount: float = 0.0
     ) -> Self:
         """Each round counts along all paths, weighing each by its probability, and refits."""
-        return self._train(sequences, iterations, pseudocount, Trellis.expected_counts)
+        return self.train(sequences, iterations, pseudocount)[0]
 
     def viterbi_training(
         self, sequences: Iterable[Iterable[str]], iterations: int, pseudocount: float = 0.0
     ) -> Self:
         """Each round counts along the best path of each sequence, and refits."""
-        return self._train(sequences, iterations, pseudocount, Trellis.best_path_counts)
+        return self.train(sequences, iterations, pseudocount, method="viterbi_training")[0]
+
+    def train(
+        self,
+        sequences: Iterable[Iterable[str]],
+        iterations: int,
+        pseudocount: float = 0.0,
+        *,
+        tolerance: float = 0.0,
+        fixed: Iterable[str] = (),
+        method: str = "baum_welch",
+    ) -> tuple[Self, list[float]]:
+        """The trained model, and the log-likelihood of the model that each round began with.
+
+        Stops after a round whose log-likelihood is less than `tolerance` from the one before.
+        `fixed` names the tables to leave alone: "start", "transitions" or "emissions".
+        """
+        check_count(iterations, "iterations")
+        check_number(pseudocount, "pseudocount")
+        check_number(tolerance, "tolerance")
+        check_choice(method, "method", _COUNTS)
+        fixed = (
+            list(fixed) if isinstance(fixed, Iterable) and not isinstance(fixed, str) else [fixed]
+        )
+        for name in fixed:
+            check_choice(name, "each name in fixed", ("start", "transitions", "emissions"))
+        given = current = self._read_tables()
+        batches = given[1].symbols.encode_batches(sequences)
+        scores: list[float] = []
+
+        def counts() -> Iterator[tuple[Floats, Floats]]:
+            for batch in batches:
+                steps, emitted, score = _COUNTS[method](Trellis(*current, batch))
+                scores[-1] += score
+                yield steps, emitted
+
+        for _ in range(iterations):
+            scores.append(0.0)
+            current = fit_hmm(*given, counts(), pseudocount, fixed)
+            if len(scores) > 1 and abs(scores[-1] - scores[-2]) < tolerance:
+                break
+        return self._from_tables(*current), scores
 
     # Simulation
 
@@ -145,22 +205,6 @@ class HMM(Model):
         emitting = {state: self.emissions[state] for state in self.states}
         return super()._repr_html_() + html_table("emissions", emitting, self.alphabet)
 
-    def _train(
-        self,
-        sequences: Iterable[Iterable[str]],
-        iterations: int,
-        pseudocount: float,
-        count: Callable[[Trellis], tuple[Floats, Floats]],
-    ) -> Self:
-        check_count(iterations, "iterations")
-        check_number(pseudocount, "pseudocount")
-        given = current = self._read_tables()
-        encoded = given[1].symbols.encode_each(sequences)
-        for _ in range(iterations):
-            counts = (count(Trellis(*current, codes)) for codes in encoded)
-            current = fit_hmm(*given, counts, pseudocount)
-        return self._from_tables(*current)
-
     @classmethod
     def _from_tables(cls, transitions: Transitions, emissions: Emissions) -> Self:
         model = cls.__new__(cls)  # Fitted tables need no check, which would double a short round.
@@ -174,7 +218,12 @@ class HMM(Model):
 
     def _trellis(self, sequence: Iterable[str]) -> Trellis:
         transitions, emissions = self._read_tables()
-        return Trellis(transitions, emissions, emissions.symbols.encode(sequence))
+        return Trellis(transitions, emissions, Batch.of_one(emissions.symbols.encode(sequence)))
+
+    def _trellises(self, sequences: Iterable[Iterable[str]]) -> list[Trellis]:
+        transitions, emissions = self._read_tables()
+        batches = emissions.symbols.encode_batches(sequences)
+        return [Trellis(transitions, emissions, batch) for batch in batches]
 
     def _by_state(self, table: Floats) -> dict[str, Floats]:
         return dict(zip(self.states, table.T, strict=True))

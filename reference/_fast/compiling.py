@@ -5,35 +5,34 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any, ClassVar, Generic, TypeVar
 
-import numpy as np
-
 Result = TypeVar("Result")
 Number = TypeVar("Number", int, float)
 
-# A position costs (states + 2)² cells. Plain Python gets through this many in about 0.6 s,
-# which is what numba takes to load.
+# A position costs a cell for each step, and four for each state and for itself. Plain Python gets
+# through this many in about 0.6 s, which is what numba takes to load.
 PLAIN_CELLS = 12_000_000
 
 
 class Loop(Generic[Result]):
-    """A function of (sequence, *arrays). Call it with `size`, the number of states, as well."""
+    """A function of (sequence, edges, ends, steps, *arrays), as in `recursions`."""
 
     cells_so_far: ClassVar[int] = 0
 
     def __init__(self, function: Callable[..., Result]) -> None:
         self.function = function
-        self.compiled: dict[tuple[int, int], Callable[..., Result]] = {}
+        self.compiled: dict[tuple[int, bool, int], Callable[..., Result]] = {}
 
-    def __call__(self, *arrays: Any, size: int) -> Result:
-        sequence = arrays[0]
-        Loop.cells_so_far += len(sequence) * (size + 2) ** 2
+    def __call__(self, x: Any, edges: Any, ends: Any, steps: Any, *arrays: Any) -> Result:
+        size, count = ends.shape[1], len(steps[0])
+        Loop.cells_so_far += len(x) * (count + 4 * size + 4)
         if Loop.cells_so_far > PLAIN_CELLS and (compiler := _compiler()):
-            kind = size, sequence.itemsize
+            kind = size, count == size**2, x.itemsize
             if kind not in self.compiled:
                 self.compiled[kind] = compiler.specialise(self.function, *kind)
-            return self.compiled[kind](*arrays)
-        # A memoryview hands out Python floats, which are several times quicker than numpy's.
-        return self.function(*(a.data if isinstance(a, np.ndarray) else a for a in arrays))
+            return self.compiled[kind](x, edges, ends, steps, *arrays)
+        # Lists and memoryviews hand out Python's numbers, which are several times quicker.
+        lists = [column.tolist() for column in steps]
+        return self.function(x.data, edges.data, ends.data, lists, *map(memoryview, arrays))
 
 
 def width(table: Any) -> int:

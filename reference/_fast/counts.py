@@ -1,18 +1,19 @@
 """How often a path uses each entry of a table: enough to score the path, or to fit the table."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
 from reference._fast.indices import BLOCK, Codes, Names
-from reference._fast.matrices import Emissions, Floats, Transitions
+from reference._fast.matrices import Emissions, Floats, Integers, Transitions
 
 
 def count_steps(path: Codes, states: int) -> Floats:
     """Counts laid out like `Transitions.matrix`, with the steps from the start and to the end."""
     counts = _count_pairs(path[:-1], path[1:], (states + 1, states + 1))
     if len(path):
-        counts[-1, path[0]] = counts[path[-1], -1] = 1
+        counts[-1, path[0]] += 1
+        counts[path[-1], -1] += 1
     else:
         counts[-1, -1] = 1
     return counts
@@ -35,6 +36,16 @@ def count_labelled(symbols: Codes, path: Codes, emissions: Emissions) -> tuple[F
         )
     shape = emissions.matrix.shape
     return count_steps(path, shape[0]), _count_pairs(path, symbols, shape)
+
+
+def count_paths(
+    symbols: Codes, paths: Codes, edges: Integers, emissions: Emissions
+) -> tuple[Floats, Floats]:
+    """The steps and the emissions along paths that lie end to end."""
+    shape = emissions.matrix.shape
+    # With the start and end state between each two, they read as one path.
+    joined = np.insert(paths, edges[1:-1], shape[0]) if len(edges) > 2 else paths
+    return count_steps(joined, shape[0]), _count_pairs(paths, symbols, shape)
 
 
 def product(table: Transitions | Emissions, counts: Floats) -> float:
@@ -65,21 +76,22 @@ def fit_hmm(
     emissions: Emissions,
     counts: Iterable[tuple[Floats, Floats]],
     pseudocount: float,
+    fixed: Collection[str] = (),
 ) -> tuple[Transitions, Emissions]:
-    """Estimate both tables from each sequence's counts, keeping the zeros of the tables given."""
+    """Estimate the tables from counts, keeping the zeros of those given, and what is `fixed`."""
     steps, emitted = np.zeros(transitions.matrix.shape), np.zeros(emissions.matrix.shape)
-    finished = 0
-    try:
-        for more_steps, more_emitted in counts:
-            steps += more_steps
-            emitted += more_emitted
-            finished += 1
-    except ValueError as error:
-        raise ValueError(f"sequence {finished + 1}: {error}") from None
-    return (
-        _fit_transitions(transitions, steps, pseudocount),
-        Emissions(emissions.symbols, _frequencies(emissions.matrix, emitted, pseudocount)),
-    )
+    for more_steps, more_emitted in counts:
+        steps += more_steps
+        emitted += more_emitted
+    fitted = _fit_transitions(transitions, steps, pseudocount)
+    if "start" in fixed:
+        fitted.matrix[-1] = transitions.matrix[-1]
+    if "transitions" in fixed:
+        fitted.matrix[:-1] = transitions.matrix[:-1]
+    if "emissions" in fixed:
+        return fitted, emissions
+    frequencies = _frequencies(emissions.matrix, emitted, pseudocount)
+    return fitted, Emissions(emissions.symbols, frequencies)
 
 
 def _fit_transitions(pattern: Transitions, counts: Floats, pseudocount: float) -> Transitions:

@@ -1,9 +1,10 @@
 """Symbols and states as numbers, and back again."""
 
+import bisect
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,18 @@ Codes = NDArray[np.unsignedinteger[Any]]
 
 BLOCK = 1 << 16  # Long input is handled in blocks, so that temporary arrays stay in the cache.
 NULL_SYMBOLS = ("", "_")  # What the start state emits, and how the lecture prints it.
+
+
+class Batch(NamedTuple):
+    """Sequences end to end. `edges` has the beginning of each, and then the whole length."""
+
+    codes: Codes
+    edges: NDArray[np.intp]
+    number: int | None = None  # That of its first sequence, where messages should give one.
+
+    @classmethod
+    def of_one(cls, codes: Codes) -> "Batch":
+        return cls(codes, np.array([0, len(codes)]))
 
 
 class Names:
@@ -63,12 +76,42 @@ class Names:
         return codes[skipped:]
 
     def encode_each(self, sequences: Iterable[Iterable[str]]) -> list[Codes]:
-        sequences = _several(sequences, "sequence")
-        if self.are_bare(sequences):
+        return self._encode_numbered(self._sequences(sequences))
+
+    def encode_batches(self, sequences: Iterable[Iterable[str]]) -> list[Batch]:
+        """The sequences in order, as batches of at most a block. A longer one is on its own."""
+        parts = self._sequences(sequences)
+        codes = self._encode_joined(parts)
+        if codes is None:
+            parts = self._encode_numbered(parts)
+            codes = np.concatenate(parts) if parts else np.empty(0, np.uint8)
+        edges = [0, *itertools.accumulate(map(len, parts))]
+        batches, first = [], 0
+        while first < len(parts):
+            stop = max(first + 1, bisect.bisect_right(edges, edges[first] + BLOCK) - 1)
+            own_edges = np.array(edges[first : stop + 1]) - edges[first]
+            batches.append(Batch(codes[edges[first] : edges[stop]], own_edges, first + 1))
+            first = stop
+        return batches
+
+    def _sequences(self, sequences: Iterable[Iterable[str]]) -> list[Any]:
+        listed = _several(sequences, "sequence")
+        if self.are_bare(listed):
             raise ValueError(
                 "expected a list of sequences, not of symbols; put a single sequence in "
                 "[brackets], or each symbol in its own if it really is a whole sequence"
             )
+        return listed
+
+    def _encode_joined(self, sequences: list[Any]) -> Codes | None:
+        """The codes of strings that hold only names, in one go. None for anything else."""
+        try:
+            codes = self.encode(joined := "".join(sequences))
+        except (TypeError, ValueError):
+            return None
+        return codes if len(codes) == len(joined) else None
+
+    def _encode_numbered(self, sequences: list[Any]) -> list[Codes]:
         encoded: list[Codes] = []
         for sequence in sequences:
             try:

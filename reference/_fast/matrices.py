@@ -13,7 +13,11 @@ from reference._fast.indices import NULL_SYMBOLS, Names, symbol_names, symbols_o
 from reference._fast.validation import Table, check_name, check_number, check_shape, check_targets
 
 Floats = NDArray[np.float64]
+Integers = NDArray[np.integer[Any]]
+# For each step: its source and target states, and its chance as a fraction and an exponent of 2.
+Steps = tuple[Integers, Integers, Floats, Integers]
 
+SPARSE = 8  # With under one step in this many, skipping the zeros beats vector instructions.
 ROW_TOLERANCE = 0.005  # Printed tables are rounded.
 NOT_A_START = "if it is an ordinary state, such as serine, pass start=None or another start name"
 
@@ -68,8 +72,23 @@ class Transitions:
         return self.matrix[:-1, :-1].copy()
 
     @cached_property
-    def last(self) -> Floats:
-        return self.matrix[:-1, -1].copy()
+    def ends(self) -> Floats:
+        """The steps from the start, above those to the end."""
+        return np.array([self.matrix[-1, :-1], self.matrix[:-1, -1]])
+
+    @cached_property
+    def steps(self) -> Steps:
+        """The steps between states, by source. Unless they are sparse, the zeros are listed too."""
+        chances = self.between.ravel()
+        sparse = max(np.count_nonzero(chances), len(self.states)) * SPARSE < len(chances)
+        cells = np.flatnonzero(chances) if sparse else np.arange(len(chances))
+        source, target = np.divmod(cells, len(self.states))
+        fraction, exponent = np.frexp(chances[cells])
+        return source, target, fraction, exponent
+
+    @cached_property
+    def step_logs(self) -> Floats:
+        return self.logs.matrix[self.steps[:2]]
 
     @cached_property
     def logs(self) -> "Transitions":

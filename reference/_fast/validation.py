@@ -1,7 +1,7 @@
 """Checks of single arguments. Each raises a ValueError that says what to pass."""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from numbers import Real
 
 import numpy as np
@@ -41,6 +41,11 @@ def check_number(value: object, place: str, *, least: float = 0) -> None:
 def check_count(value: object, place: str, *, least: int = 0) -> None:
     if not isinstance(value, int | np.integer) or value < least:
         raise ValueError(f"{place} must be a whole number, at least {least}, not {value!r}")
+
+
+def check_choice(value: object, place: str, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{place} must be one of {', '.join(map(repr, choices))}, not {value!r}")
 
 
 def check_rng(rng: object) -> None:

@@ -59,7 +59,7 @@ def test_many_short_calls_switch_to_compiled_code_which_is_cached(run):
 compiling.PLAIN_CELLS = 50_000
 for _ in range(20):
     check()
-print(sum(recursions.viterbi.compiled[2, 1].stats.cache_hits.values()))
+print(sum(recursions.viterbi.compiled[2, True, 1].stats.cache_hits.values()))
 """
     assert [run(script), run(script)] == ["0", "1"]
 
@@ -79,5 +79,5 @@ def test_with_nowhere_to_keep_a_cache(run, tmp_path):
     blocked = tmp_path / "reference" / "_fast" / "__pycache__"
     blocked.touch()  # A file in a folder's place stops even root.
     script = "compiling.PLAIN_CELLS = 0; check()\n"
-    script += "print(recursions.viterbi.compiled[2, 1].stats.cache_path)"
+    script += "print(recursions.viterbi.compiled[2, True, 1].stats.cache_path)"
     assert run(script, HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == "None"

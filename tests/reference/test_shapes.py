@@ -44,7 +44,9 @@ VALUES = {
     "values": [[1, 2, 4], *NO_LIST, "124", {1: 2, 3: 4}, [[1, 2], [3, 5]], [(0.0, "A"), (1, "B")]],
     "alpha": [0.5, None, "0.5", [0.5]],
     "length n simulations iterations burn_in": [1, None, "1", [1], 1.5],
-    "x y t sigma duration pseudocount mean_length": [2, None, "2", [2], np.ones(2)],
+    "x y t sigma duration pseudocount tolerance mean_length": [2, None, "2", [2], np.ones(2)],
+    "fixed": [["start"], None, 3, "ste", ["emission"], [["start"]]],
+    "method": ["viterbi_training", None, "em", ["baum_welch"]],
 }
 BY_NAME = {name: values for names, values in VALUES.items() for name in names.split()}
 PUBLIC = [getattr(reference, name) for name in reference.__all__] + [

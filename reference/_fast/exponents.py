@@ -1,0 +1,87 @@
+"""Probabilities as g 2^p, with a whole number p for each state, so that none can underflow.
+
+While the exponents stand still, a step from j to k has the weight a(j, k) 2^(p[j] - p[k]), and a
+position costs only a sum of products. When some g leaves the range LOW to HIGH, that position is
+done again by `exact_step`, which chooses new exponents.
+
+For that test to be enough, g may be 0 only if the state is impossible. So a weight counts as at
+least 2^-344 and an emission as at least 2^-524: then no product underflows, and what this adds is
+below 2^-64 of any g in range. That holds for weights up to 2^180. A larger one counts as 2^806,
+which puts any g that it adds to out of range.
+"""
+
+import math
+
+from reference._fast.matrices import Floats, Steps
+from reference._fast.steps import Row
+
+LOW, HIGH = 2.0**-140, 2.0**140
+LEAST_EMISSION = 2.0**-524
+FRESH = 100  # A new g is about 2^100, since it mostly falls.
+IMPOSSIBLE = -(1 << 60)  # The exponent of 0.
+
+LEAST, MOST = -1075, 301  # Of the exponents in these tables. Both ends of POWERS are 0.
+POWERS = [*(2.0**n for n in range(LEAST, MOST)), 0.0]
+GUARDED_POWERS = [2.0 ** (806 if n > 180 else max(n, -344)) for n in range(LEAST, MOST + 1)]
+
+
+def out_of_range(g: Row, size: int) -> bool:
+    for value in g:  # noqa: SIM110 - any() takes twice as long
+        if not LOW <= value <= HIGH and value:
+            return True
+    return False
+
+
+def weigh(w: Floats, steps: Steps, before: list[int], after: list[int], powers: Row) -> None:
+    """w(j, k) = a(j, k) 2^(before[j] - after[k])."""
+    source, target, fraction, exponent = steps
+    for t in range(len(w)):
+        n = exponent[t] + before[source[t]] - after[target[t]]
+        w[t] = fraction[t] * powers[(LEAST if n < LEAST else MOST if n > MOST else n) - LEAST]
+
+
+def multiply(f: Row, q: list[int], factors: Floats, line: int, size: int) -> None:
+    """Multiply each f 2^q by its entry of `factors[line]`, leaving f between 1/4 and 1, or 0."""
+    for k in range(size):
+        one, m = math.frexp(f[k])
+        other, n = math.frexp(factors[line, k])
+        f[k] = one * other
+        q[k] = q[k] + m + n if f[k] else IMPOSSIBLE
+
+
+def exact_step(
+    g: Row, p: list[int], f: Row, q: list[int], steps: Steps, w: Floats, size: int
+) -> None:
+    """g[k] 2^p[k] = Σ over j of f[j] 2^q[j] a(j, k). On entry `p` is that of the last position."""
+    source, target, fraction, exponent = steps
+    old_top = new_top = IMPOSSIBLE
+    for k in range(size):
+        g[k] = -math.inf  # For now, the largest exponent among its terms.
+        if f[k]:
+            old_top, new_top = max(old_top, p[k]), max(new_top, q[k] - FRESH)
+    for t in range(len(w)):
+        if fraction[t] and f[source[t]] and q[source[t]] + exponent[t] > g[target[t]]:
+            g[target[t]] = q[source[t]] + exponent[t]
+    for k in range(size):
+        # An impossible state keeps pace with the rest, to be in range when it next has a value.
+        p[k] = int(g[k]) - FRESH if g[k] > -math.inf else p[k] + new_top - old_top
+        g[k] = 0.0
+    weigh(w, steps, q, p, POWERS)
+    for t in range(len(w)):
+        g[target[t]] += f[source[t]] * w[t]
+
+
+def add_up(f: Row, q: list[int], size: int) -> float:
+    """ln Σ f 2^q, after `multiply`. Turns each f into its share of that sum."""
+    top, total = IMPOSSIBLE, 0.0
+    for k in range(size):
+        top = max(top, q[k])
+    for k in range(size):
+        f[k] *= POWERS[max(q[k] - top, LEAST) - LEAST]
+        total += f[k]
+    if not total:
+        return -math.inf
+    for k in range(size):
+        f[k] /= total
+    total, n = math.frexp(total)
+    return math.log(2 * total) + (top + n - 1) * math.log(2)
