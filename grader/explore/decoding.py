@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from random import Random
 
@@ -58,8 +59,18 @@ def read_records(
 def log_probabilities(model: Model, records: Sequence[CutRecord]) -> list[float]:
     """ln P of each record: the sum over its pieces."""
     built = model.build()
-    log = built.log_likelihood if isinstance(built, HMM) else built.log_probability
-    return [sum((log(piece.sequence) for piece in record.pieces), 0.0) for record in records]
+    if isinstance(built, HMM):
+        logs = iter(built.log_likelihoods(_sequences(built, records)))
+    else:
+        logs = (built.log_probability(p.sequence) for record in records for p in record.pieces)
+    return [sum(islice(logs, len(record.pieces)), 0.0) for record in records]
+
+
+def _sequences(hmm: HMM, records: Sequence[CutRecord]) -> list[Iterable[str]]:
+    """Every piece in order. A lone symbol goes in a list, to show that it is a whole sequence."""
+    symbols = set(hmm.alphabet)
+    texts = (piece.sequence for record in records for piece in record.pieces)
+    return [list(text) if text in symbols else text for text in texts]
 
 
 def log_odds(first: Model, second: Model, records: Sequence[CutRecord]) -> list[float]:
@@ -131,18 +142,19 @@ class Decoder:
             [self.labels.index(label) for label in of_states], np.min_scalar_type(len(of_states))
         )
 
-    def decode(self, record: CutRecord) -> Decoded:
-        log_likelihood, log_joint, runs = 0.0, 0.0, []
-        for piece in record.pieces:
-            try:
-                of_piece, of_path, path = self.hmm.decode(piece.sequence)
-            except ValueError:  # Its symbols are all the model's, so no path can emit it.
-                log_likelihood = log_joint = -math.inf
-                continue
-            log_likelihood += of_piece
-            log_joint += of_path
-            runs.append(_runs(self.label_of_state[path], piece.start))
-        return Decoded(record, log_likelihood, log_joint, runs)
+    def decode(self, records: Sequence[CutRecord]) -> list[Decoded]:
+        pieces = iter(self.hmm.decode_each(_sequences(self.hmm, records)))
+        results = []
+        for record in records:
+            log_likelihood, log_joint, runs = 0.0, 0.0, []
+            for piece in record.pieces:
+                of_piece, of_path, path = next(pieces)
+                log_likelihood += of_piece
+                log_joint += of_path
+                if len(path):
+                    runs.append(_runs(self.label_of_state[path], piece.start))
+            results.append(Decoded(record, log_likelihood, log_joint, runs))
+        return results
 
     def segments(self, decoded: Decoded) -> Iterator[tuple[str, int, int]]:
         """Label, start and stop, counted along the whole record like a Python slice."""

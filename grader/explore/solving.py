@@ -77,7 +77,7 @@ def solve(
     decoder = Decoder(first)
     if plot:
         check_plot_size(records, len(decoder.hmm.states), len(decoder.labels))
-    results = [decoder.decode(record) for record in records]
+    results = decoder.decode(records)
     if bed:
         write_bed(bed, decoder, results)
     if plot:

@@ -31,8 +31,8 @@ class Loop(Generic[Result]):
                 self.compiled[kind] = compiler.specialise(self.function, *kind)
             return self.compiled[kind](x, edges, ends, steps, *arrays)
         # Lists and memoryviews hand out Python's numbers, which are several times quicker.
-        lists = [column.tolist() for column in steps]
-        return self.function(x.data, edges.data, ends.data, lists, *map(memoryview, arrays))
+        lists = steps[0].tolist(), steps[1].tolist(), steps[2].tolist(), steps[3].tolist()
+        return self.function(x.data, edges.data, ends.data, lists, *[a.data for a in arrays])
 
 
 def width(table: Any) -> int:

@@ -25,7 +25,8 @@ POWERS = [*(2.0**n for n in range(LEAST, MOST)), 0.0]
 GUARDED_POWERS = [2.0 ** (806 if n > 180 else max(n, -344)) for n in range(LEAST, MOST + 1)]
 
 
-def out_of_range(g: Row, size: int) -> bool:
+def out_of_range(g: Row) -> bool:
+    """Whether some possible state needs a new exponent."""
     for value in g:  # noqa: SIM110 - any() takes twice as long
         if not LOW <= value <= HIGH and value:
             return True

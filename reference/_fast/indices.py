@@ -26,7 +26,7 @@ class Batch(NamedTuple):
 
     @classmethod
     def of_one(cls, codes: Codes) -> "Batch":
-        return cls(codes, np.array([0, len(codes)]))
+        return cls(codes, np.array((0, len(codes)), np.intp))
 
 
 class Names:
@@ -76,21 +76,25 @@ class Names:
         return codes[skipped:]
 
     def encode_each(self, sequences: Iterable[Iterable[str]]) -> list[Codes]:
-        return self._encode_numbered(self._sequences(sequences))
+        return self._encode_from(0, self._sequences(sequences))
 
     def encode_batches(self, sequences: Iterable[Iterable[str]]) -> list[Batch]:
         """The sequences in order, as batches of at most a block. A longer one is on its own."""
-        parts = self._sequences(sequences)
-        codes = self._encode_joined(parts)
-        if codes is None:
-            parts = self._encode_numbered(parts)
-            codes = np.concatenate(parts) if parts else np.empty(0, np.uint8)
+        listed = self._sequences(sequences)
+        parts = (
+            listed if all(type(each) is str for each in listed) else self._encode_from(0, listed)
+        )
         edges = [0, *itertools.accumulate(map(len, parts))]
         batches, first = [], 0
         while first < len(parts):
             stop = max(first + 1, bisect.bisect_right(edges, edges[first] + BLOCK) - 1)
-            own_edges = np.array(edges[first : stop + 1]) - edges[first]
-            batches.append(Batch(codes[edges[first] : edges[stop]], own_edges, first + 1))
+            some = parts[first:stop]
+            codes = self._encode_joined(some)
+            if codes is None:
+                some = self._encode_from(first, some) if parts is listed else some
+                codes = np.concatenate(some)
+            own_edges = np.array([0, *itertools.accumulate(map(len, some))])
+            batches.append(Batch(codes, own_edges, first + 1))
             first = stop
         return batches
 
@@ -111,13 +115,14 @@ class Names:
             return None
         return codes if len(codes) == len(joined) else None
 
-    def _encode_numbered(self, sequences: list[Any]) -> list[Codes]:
+    def _encode_from(self, first: int, sequences: list[Any]) -> list[Codes]:
+        """The codes of each sequence. A message counts the `first` that went before."""
         encoded: list[Codes] = []
         for sequence in sequences:
             try:
                 encoded.append(self.encode(sequence))
             except ValueError as error:
-                raise ValueError(f"sequence {len(encoded) + 1}: {error}") from None
+                raise ValueError(f"sequence {first + len(encoded) + 1}: {error}") from None
         return encoded
 
     def are_bare(self, sequences: Sequence[object]) -> bool:

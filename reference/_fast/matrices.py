@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -64,31 +64,29 @@ class Transitions:
         return symbol_names(self.states.names)
 
     @property
-    def first(self) -> Floats:
-        return self.matrix[-1, :-1]
-
-    @cached_property
     def between(self) -> Floats:
-        return self.matrix[:-1, :-1].copy()
+        return self.matrix[:-1, :-1]
 
     @cached_property
     def ends(self) -> Floats:
         """The steps from the start, above those to the end."""
-        return np.array([self.matrix[-1, :-1], self.matrix[:-1, -1]])
+        return self.matrix.take(_end_cells(len(self.matrix)))
 
     @cached_property
     def steps(self) -> Steps:
-        """The steps between states, by source. Unless they are sparse, the zeros are listed too."""
-        chances = self.between.ravel()
-        sparse = max(np.count_nonzero(chances), len(self.states)) * SPARSE < len(chances)
-        cells = np.flatnonzero(chances) if sparse else np.arange(len(chances))
-        source, target = np.divmod(cells, len(self.states))
-        fraction, exponent = np.frexp(chances[cells])
+        """The steps between states, in order of their source."""
+        return _steps(self.between)
+
+    @cached_property
+    def steps_by_target(self) -> Steps:
+        target, source, fraction, exponent = _steps(self.between.T)
         return source, target, fraction, exponent
 
     @cached_property
-    def step_logs(self) -> Floats:
-        return self.logs.matrix[self.steps[:2]]
+    def step_logs(self) -> tuple[Floats, Floats]:
+        """The logarithms of `ends`, and of the chances of `steps`."""
+        logs = ln(self.matrix)
+        return logs.take(_end_cells(len(logs))), logs[self.steps[:2]]
 
     @cached_property
     def logs(self) -> "Transitions":
@@ -168,16 +166,44 @@ def to_matrix(rows: Iterable[Mapping[Any, float]], columns: Collection[str | Non
 
 
 def to_table(matrix: Floats, rows: list[str], columns: list[str]) -> Table:
-    return {
-        name: dict(zip(columns, values, strict=True))
-        for name, values in zip(rows, matrix.tolist(), strict=True)
-    }
+    if len(rows) <= SPARSE or np.count_nonzero(matrix) * SPARSE >= matrix.size:
+        lines = zip(rows, matrix.tolist(), strict=True)
+        return {name: dict(zip(columns, values, strict=True)) for name, values in lines}
+    zeros = dict.fromkeys(columns, 0.0)  # Copying a dict is far quicker than filling one.
+    table = {name: zeros.copy() for name in rows}
+    j, k = (matrix != 0).nonzero()
+    for line, column, value in zip(j.tolist(), k.tolist(), matrix[j, k].tolist(), strict=True):
+        table[rows[line]][columns[column]] = value
+    return table
 
 
 def ln(probabilities: Floats) -> Floats:
     """The natural logarithm, with ln 0 = -inf and no warning."""
     with np.errstate(divide="ignore"):
         return np.log(probabilities)
+
+
+def _steps(chances: Floats) -> Steps:
+    """The entries of a square matrix, row by row. Unless it is sparse, its zeros are listed too."""
+    size = len(chances)
+    if size > SPARSE and np.count_nonzero(exists := chances > 0) * SPARSE < size**2:
+        source, target = np.divmod(np.flatnonzero(exists), size)
+        fraction, exponent = np.frexp(chances[source, target])
+    else:
+        source, target = _all_pairs(size)
+        fraction, exponent = np.frexp(chances.ravel())
+    return source, target, fraction, exponent
+
+
+@lru_cache(16)
+def _all_pairs(size: int) -> tuple[Integers, Integers]:
+    return np.divmod(np.arange(size**2), size)
+
+
+@lru_cache(16)
+def _end_cells(side: int) -> Integers:
+    """Where the last row and the last column lie in a flattened matrix, but for their corner."""
+    return np.array([range(side * (side - 1), side**2 - 1), range(side - 1, side**2 - 1, side)])
 
 
 def _check_ends(start: str | None, end: str | None) -> None:

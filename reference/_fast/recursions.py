@@ -22,6 +22,7 @@ from reference._fast.compiling import Loop, row, width
 from reference._fast.exponents import (
     FRESH,
     GUARDED_POWERS,
+    LEAST_EMISSION,
     POWERS,
     add_up,
     exact_step,
@@ -97,8 +98,8 @@ def forward(
 ) -> int:
     """g(k, i+1) = Σ over j of g(j, i) e(j, xi) a(j, k), with an exponent for each state.
 
-    `scores` gets each ln P(x), and `w` is working space. A row of `exponents` holds those of a
-    stretch of `table`, and then the position where that begins. Returns the number of stretches.
+    `scores` gets each ln P(x); `w` and `guarded_e` are working space. A row of `exponents` holds
+    those of a stretch of `table`, and then where that begins. Returns the number of stretches.
     """
     size = width(e)
     states, source, target, count = range(size), steps[0], steps[1], e.shape[1]
@@ -106,6 +107,9 @@ def forward(
     # The rare steps have rows of their own, so that those above can stay in registers.
     new_g, exact_f, p, q = row(size, 0.0), row(size, 0.0), row(size, 0), row(size, 0)
     stretches, keep = 0, len(table) > 0
+    for line in range(len(e)):
+        for k in range(count):
+            guarded_e[line, k] = LEAST_EMISSION if 0 < e[line, k] < LEAST_EMISSION else e[line, k]
     for s in range(len(scores)):
         i, stop = edges[s], edges[s + 1]
         for k in states:
@@ -131,7 +135,7 @@ def forward(
                 for k in states:
                     f[k] = g[k] * guarded_e[symbol, k]
                 sum_steps(sums, f, w, source, target, size)
-                if out_of_range(sums, size):
+                if out_of_range(sums):
                     break
                 for k in states:
                     g[k] = sums[k]
@@ -173,7 +177,7 @@ def forward_backward(
     f, r, b, factor = row(size, 0.0), row(size, 0.0), row(size, 0.0), row(size, 0.0)
     exact_f, p, q, later_p = row(size, 0.0), row(size, 0), row(size, 0), row(size, 0)
     stretch, stretch_begin, weighed, counting = len(exponents), len(x), False, len(emitted) > 0
-    for k in states:
+    for k in range(count):  # Unlike `size`, this is no constant, so rare loops are not unrolled.
         p[k] = 0
     for s in range(len(edges) - 2, -1, -1):
         begin, last = edges[s], edges[s + 1] - 1

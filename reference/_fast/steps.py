@@ -1,7 +1,7 @@
 """One position of a recursion: a value for each state, carried along the steps that exist.
 
 `source[t]` and `target[t]` are the states of step t, and `w[t]` is its weight. Steps come in order
-of their source. Where the list holds every pair of states, compiled code uses `vectors` instead.
+of their source. Compiled code takes some of these functions from `vectors` instead.
 """
 
 import math
@@ -41,8 +41,7 @@ def best_steps(
     """best[k] = max over j of [values[j] + w(j, k)], and chosen[k] is the first such j."""
     for k in range(size):
         best[k], chosen[k] = -math.inf, 0
-    for t in range(len(w)):
-        j, k = source[t], target[t]
-        score = values[j] + w[t]
+    for j, k, weight in zip(source, target, w):  # noqa: B905 - `strict` is slow
+        score = values[j] + weight
         if score > best[k]:
             best[k], chosen[k] = score, j

@@ -7,7 +7,6 @@ import numpy as np
 
 from reference._fast import recursions
 from reference._fast.counts import count_labelled, count_paths, log_product, product
-from reference._fast.exponents import LEAST_EMISSION
 from reference._fast.indices import Batch, Codes
 from reference._fast.matrices import Emissions, Floats, Integers, Transitions, ln
 
@@ -50,14 +49,14 @@ class Trellis:
 
     def expected_counts(self) -> tuple[Floats, Floats, float]:
         """The steps and emissions along all paths, each weighed by P(path | x), and Σ ln P(x)."""
-        target, source, *_ = self.transitions.backwards.steps
+        source, target, _, _ = self.transitions.steps_by_target
         stepped, ended = np.zeros(len(source)), np.zeros((2, self.size))
         emitted = np.zeros(self.emissions.by_symbol.shape)
         scores, _ = self._posterior(stepped, emitted, ended)
         steps = np.zeros((self.size + 1, self.size + 1))
         steps[source, target] = stepped / recursions.CERTAIN
         steps[-1, :-1], steps[:-1, -1] = ended[0], ended[1]
-        steps[-1, -1] = np.count_nonzero(self.edges[1:] == self.edges[:-1])
+        steps[-1, -1] = len(scores) - round(sum(ended[0].tolist()))  # The empty sequences.
         return steps, emitted.T, sum(scores.tolist())
 
     def best_path(self) -> Codes:
@@ -89,27 +88,29 @@ class Trellis:
 
     def _viterbi(self, table: Floats) -> tuple[Floats, Codes]:
         a, e, scores = self.transitions, self.emissions.logs.by_symbol, self._empty_scores()
-        back = np.empty((len(self.x), self.size), np.min_scalar_type(self.size))
+        back: Codes = np.empty((len(self.x), self.size), np.min_scalar_type(self.size))
         path = np.empty(len(self.x), back.dtype)
-        given = self.x, self.edges, a.logs.ends, a.steps, a.step_logs, e
+        ends, between = a.step_logs
+        given = self.x, self.edges, ends, a.steps, between, e
         recursions.viterbi(*given, back, table, path, scores)
         return scores, path
 
     def _pass(self, x: Codes, a: Transitions, rows: int) -> tuple[Floats, Floats, Integers]:
         """Each ln P(x), the table g, and its exponents."""
         e, scores, w = self.emissions.by_symbol, self._empty_scores(), np.empty(len(a.steps[0]))
-        guarded_e = np.maximum(e, np.sign(e) * LEAST_EMISSION)
         # Few rows of exponents are ever written, and the rest take no memory.
         table, exponents = np.empty((rows, self.size)), np.empty((rows, self.size + 1), np.int64)
-        given = x, self.edges, a.ends, a.steps, w, e, guarded_e
+        given = x, self.edges, a.ends, a.steps, w, e, np.empty(e.shape)
         stretches = recursions.forward(*given, table, exponents, scores)
         return scores, table, exponents[:stretches]
 
     def _log_table(self, x: Codes, a: Transitions) -> Floats:
         _, table, exponents = self._pass(x, a, rows=len(x))
-        stretch = exponents[1:, -1].searchsorted(np.arange(len(x)), "right")
-        fractions, more = np.frexp(table)
-        logs: Floats = ln(2 * fractions) + (exponents[stretch, :-1] + more - 1) * math.log(2)
+        fractions, powers = np.frexp(table)
+        if len(exponents) > 1:
+            exponents = exponents.repeat(np.diff(exponents[:, -1], append=len(x)), axis=0)
+        # A fraction of 1 to 2, so that the logarithm of 1 is exactly 0.
+        logs: Floats = ln(fractions + fractions) + (exponents[:, :-1] - 1 + powers) * math.log(2)
         return logs
 
     def _posterior(self, stepped: Floats, emitted: Floats, ended: Floats) -> tuple[Floats, Floats]:
@@ -117,9 +118,7 @@ class Trellis:
         a, e = self.transitions, self.emissions.by_symbol
         scores, table, exponents = self._pass(self.x, a, rows=len(self.x))
         self._check_possible(scores)
-        target, source, fraction, exponent = a.backwards.steps
-        steps, w = (source, target, fraction, exponent), np.empty(len(source))
-        given = self.x, self.edges, a.ends, steps, w, e
+        given = self.x, self.edges, a.ends, a.steps_by_target, np.empty(len(a.steps[0])), e
         recursions.forward_backward(*given, table, exponents, stepped, emitted, ended)
         return scores, table
 

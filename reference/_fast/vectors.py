@@ -1,4 +1,4 @@
-"""`steps` for a model with most of its steps, as vector instructions across the target states.
+"""The work of one position in compiled code, mostly as vector instructions across the states.
 
 Whether LLVM vectorises a loop by itself depends on the number of states, so this spells it out.
 The sums are taken in the same order as in plain Python, and give the same floats.
@@ -74,17 +74,47 @@ def replacements(size: int, dense: bool) -> dict[str, Any]:
         return numba.boolean(*types), generate
 
     # As many lanes as keep a block in the sixteen registers of AVX2.
-    always = {"out_of_range": lambda _, g, n: call(_out_of_range, 16, g, n)}
-    if_dense = {
-        "sum_steps": lambda _, s, v, w, j, k, n: call(_sum_steps, 32, s, v, w, j, k, n),
-        "count_steps": lambda _, c, v, o, w, j, k: call(_count_steps, 32, c, v, o, w, j, k),
-        "best_steps": lambda _, b, c, v, w, j, k, n: call(_best_steps, 16, b, c, v, w, j, k, n),
+    found = {"out_of_range": intrinsic(lambda _, g: call(_out_of_range, 16, g))}
+    if not dense:
+        return found | {"best_steps": _best_sparse_steps}
+    return found | {
+        "sum_steps": intrinsic(lambda _, s, v, w, j, k, n: call(_sum_steps, 32, s, v, w, j, k, n)),
+        "count_steps": intrinsic(
+            lambda _, c, v, o, w, j, k: call(_count_steps, 32, c, v, o, w, j, k)
+        ),
+        "best_steps": intrinsic(
+            lambda _, b, c, v, w, j, k, n: call(_best_steps, 16, b, c, v, w, j, k, n)
+        ),
     }
-    chosen: dict[str, Any] = {**always, **if_dense} if dense else always
-    return {name: intrinsic(typed) for name, typed in chosen.items()}
 
 
-def _out_of_range(b: Any, block: Block, g: Any, _: Any) -> Any:
+def _best_sparse_steps(
+    best: Any, chosen: Any, values: Any, w: Any, source: Any, target: Any, size: int
+) -> None:
+    """`best_steps` with no branch to guess wrong."""
+    for k in range(size):
+        best[k], chosen[k] = -math.inf, 0
+    for t in range(len(w)):
+        j, k = source[t], target[t]
+        score, top = values[j] + w[t], best[k]
+        best[k], chosen[k] = score if score > top else top, _pick(score > top, j, chosen[k])
+
+
+def _typed_pick(typing_context: Any, condition: Any, one: Any, other: Any) -> Any:
+    """`one if condition else other`, marked so that LLVM does not turn it into a branch."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        picked = builder.select(*arguments)
+        picked.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return picked
+
+    return numba.int64(numba.boolean, numba.int64, numba.int64), generate
+
+
+_pick: Any = intrinsic(_typed_pick)
+
+
+def _out_of_range(b: Any, block: Block, g: Any) -> Any:
     values = block.load(g)
     high, low, some = (
         b.fcmp_ordered(sign, values, block.repeat(FLOAT(limit)))

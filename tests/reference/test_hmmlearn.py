@@ -40,16 +40,18 @@ def compare(size, length, zeros, seed):
     peer.fit(coded, list(map(len, sequences)))
     expected = peer.startprob_, peer.transmat_, peer.emissionprob_
     for ours, theirs in zip(arrays(model.baum_welch(sequences, 3)), expected, strict=True):
-        assert_allclose(ours, theirs, atol=1e-8)
+        visited = theirs.any(axis=-1)  # hmmlearn leaves a row with no counts at 0.
+        assert_allclose(ours[visited], theirs[visited], atol=1e-8)
 
 
-@pytest.mark.parametrize(
-    ("size", "zeros", "seed"), [(2, 0, 1), (3, 0.2, 2), (3, 0, 3), (8, 0.4, 4)]
-)
+@pytest.mark.parametrize(("size", "zeros", "seed"), [(2, 0, 1), (3, 0.2, 2), (3, 0, 3)])
 def test_small_models(engine, size, zeros, seed):
     compare(size, 900, zeros, seed)
 
 
-@pytest.mark.parametrize(("size", "length"), [(32, 600), (300, 9)])
-def test_large_models(compiled, size, length):
-    compare(size, length, zeros=0.1, seed=size)
+def test_a_sparse_model(engine):
+    compare(20, 300, zeros=0.95, seed=1)
+
+
+def test_more_states_than_a_byte_can_number(compiled):
+    compare(261, 9, zeros=0.1, seed=1)

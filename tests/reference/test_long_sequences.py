@@ -53,7 +53,7 @@ def test_forward_and_backward_fit_in_a_float_but_their_product_fades_midway(engi
     assert model.baum_welch([x], 1).emissions["n"]["y"] == approx(1 / 71)
 
 
-def test_expected_counts_in_logarithms_span_many_blocks(compiled):
+def test_expected_counts_span_many_changes_of_exponent(compiled):
     """The first state's share fades, but the place of the one switch is certain."""
     transitions = {"S": {"a": 1}, "a": {"a": 0.5, "b": 0.5}, "b": {"b": 1}}
     model = HMM(transitions, {"a": {"x": 0.5, "y": 0.5}, "b": {"x": 0.5, "z": 0.5}})

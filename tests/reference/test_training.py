@@ -73,3 +73,29 @@ def test_baum_welch_never_lowers_the_likelihood(seed):
 def test_a_step_from_start_to_end_is_learnt_from_empty_sequences():
     model = HMM({"S": {"A": 0.5, "E": 0.5}, "A": {"E": 1}}, {"A": {"x": 1}}, end="E")
     assert model.baum_welch(["", "", "x"], 1).transitions["S"] == approx({"A": 1 / 3, "E": 2 / 3})
+
+
+@pytest.mark.parametrize("method", ["baum_welch", "viterbi_training"])
+def test_training_gives_each_rounds_score_and_stops_at_the_tolerance(method):
+    model = course("casino")
+    sequences = [model.sample(60, Random(seed))[0] for seed in range(2)]
+    trained, scores = model.train(sequences, 100, tolerance=0.05, method=method)
+    *gains, last_gain = (after - before for before, after in itertools.pairwise(scores))
+    assert min(gains) >= 0.05 > last_gain
+    for rounds, score in enumerate(scores):
+        decoded = getattr(model, method)(sequences, rounds).decode_each(sequences)
+        assert score == approx(sum(each[method != "baum_welch"] for each in decoded))
+    assert trained.emissions == getattr(model, method)(sequences, len(scores)).emissions
+
+
+@pytest.mark.parametrize("fixed", ["start", "transitions", "emissions"])
+def test_a_fixed_table_stays_and_the_others_are_fitted(fixed):
+    def tables(model):
+        rows = {state: model.transitions[state] for state in model.states}
+        emitted = {state: model.emissions[state] for state in model.states}
+        return {"start": {"S": model.transitions["S"]}, "transitions": rows, "emissions": emitted}
+
+    model, sequences = random_hmm(Random(1), 3, zeros=0, end="end"), ["xyzzy", "zzx"]
+    expected = tables(model.baum_welch(sequences, 1, 1)) | {fixed: tables(model)[fixed]}
+    for name, found in tables(model.train(sequences, 1, 1, fixed=[fixed])[0]).items():
+        assert_tables_close(found, expected[name])
