@@ -51,6 +51,7 @@ SHAPES = [
     Shape("dense", 150, 2_000),
     Shape("left to right", 3, 200_000),
     Shape("left to right", 12, 50_000),
+    Shape("left to right", 50, 5_000),
     Shape("sparse", 100, 5_000, steps_out=3),
     Shape("dense", 4, 50, 20_000),
 ]
