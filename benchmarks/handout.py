@@ -2,11 +2,12 @@
 
 python -m benchmarks.handout [--python PATH] [--agreement] [ASSIGNMENT ...]
 
-PATH is an interpreter that has pytest and not this product. --agreement runs every submission of
+PATH is an interpreter that has numpy and not this product. --agreement runs every submission of
 tests/learners through both, which takes minutes.
 """
 
 import argparse
+import os
 import sys
 import tempfile
 from collections import Counter
@@ -31,13 +32,14 @@ def seconds(command, folder, runs=5):
 
 
 def speed(name, folder, python):
-    row = [name, seconds([*GRADER, "handout", name, "--out", folder], folder.parent, 1)]
+    handout = [*GRADER, "handout", name, "--out", folder]
+    row = [name, seconds(handout, folder.parent, 1), seconds(handout, folder.parent, 1)]
     row.append(folder.with_suffix(".zip").stat().st_size // 1000)
     tasks = load_assignment(name).points
     wrong = next(each for each in reversed(corpus.SINGLES) if each.task in tasks)
     for files in [{}, solution("dicts"), solution("arrays"), wrong.files]:
         put(folder, files)
-        row.append(seconds([python, "-m", "pytest"], folder))
+        row.append(seconds([python, "check.py"], folder, 2))
         for file in files:
             (folder / file).unlink()
     return row
@@ -71,9 +73,10 @@ def main():
     parser.add_argument("--agreement", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
+        os.environ["XDG_CACHE_HOME"] = scratch  # so that the first handout finds nothing remembered
         rows = [speed(name, Path(scratch, name), options.python) for name in options.names]
         print("Seconds on the clock (of CPU)")
-        print(tabulate(rows, ["", "handout", "kB", "template", "right", "numpy", "wrong"]))
+        print(tabulate(rows, ["", "handout", "again", "kB", "template", "right", "numpy", "wrong"]))
         if options.agreement:
             print(tabulate([agreement(n, Path(scratch, n)) for n in options.names], "keys"))
 

@@ -62,7 +62,8 @@ class Evidence:
 
 def find_fault(scored: Scored, code: Editable, evidence: Evidence) -> Fault:
     failed = _failed_case(scored, evidence.examples)
-    if failed is None:
+    # No edit mends a library that is not there.
+    if failed is None or failed.outcome.error == "ModuleNotFoundError":
         return Fault()
     call, program, table = failed.case.call, code.program, evidence.table
     run = code.runner(scored.task if scored.failing_bases else None)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from grader.core.case import Case, Group, Task, Verdict, judge_all
 from grader.core.run.limits import Allowance
@@ -41,10 +42,12 @@ class Scored:
         return [verdict for verdict in verdicts if verdict.objection]
 
     def earns(self, group: Group) -> bool:
-        return any(
-            all(case in run and not run[case].objection for case in group.cases)
-            for run in (self.verdicts, self.lent)
-        )
+        return any(passed.issuperset(group.cases) for passed in self._passed)
+
+    @cached_property
+    def _passed(self) -> list[set[Case]]:
+        runs = self.verdicts, self.lent
+        return [{case for case in run if not run[case].objection} for run in runs]
 
     @property
     def points(self) -> float:
