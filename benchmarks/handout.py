@@ -18,6 +18,7 @@ from tabulate import tabulate
 from benchmarks.timing import GRADER, fastest
 from grader.assignment.assignment import load_assignment
 from grader.code.examiner import Examiner
+from grader.core.locate import search
 from grader.sandbox.runner import open_runner
 from tests.handout.student import at_home, in_class, put
 from tests.learners import corpus
@@ -46,6 +47,7 @@ def speed(name, folder, python):
 
 
 def agreement(name, folder):
+    search.STEPS = 0  # groups and mistakes are compared, which no edit changes
     counts = Counter()
     with open_runner() as runner:
         examiner = Examiner(load_assignment(name), runner)

@@ -62,7 +62,8 @@ class ResultsFolder:
         if assignment_name not in (None, earlier.assignment):
             raise InputError(
                 f"{self.path} holds the results of {earlier.assignment}, not of "
-                f"{assignment_name}. Choose another folder."
+                f"{assignment_name}. Choose another folder or, if this is a changed copy of that "
+                f"assignment, name the copy's folder {earlier.assignment}."
             )
         return earlier
 
