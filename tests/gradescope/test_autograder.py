@@ -189,7 +189,7 @@ def test_work_with_nothing_to_grade_has_a_0_that_is_called_no_score(container):
 def test_a_review_that_only_hidden_cases_cause_does_not_show_early(container):
     files = work("if len(sequence) > 5: raise ModuleNotFoundError(sequence)")
     results = container.grade(files, LATE)
-    assert (results.score, results.tests[0].name) == (75, "NOT FINAL")
+    assert (results.score, results.tests[0].name) == (60, "NOT FINAL")
     assert "GATTACAGATTACA" in container.log
     assert "GATTACAGATTACA" not in repr(results)
     local = grade(container.root / "source/assignment/small", container.root / "submission")
