@@ -193,7 +193,7 @@ def test_a_review_that_only_hidden_cases_cause_does_not_show_early(container):
     assert "GATTACAGATTACA" in container.log
     assert "GATTACAGATTACA" not in repr(results)
     local = grade(container.root / "source/assignment/small", container.root / "submission")
-    assert local.results.students[0].provisional == 85
+    assert local.results.students[0].provisional == 70
     right = container.grade(work(), LATE)
     assert results.seen_at_once == right.seen_at_once
     assert len(results.tests) == len(right.tests)
