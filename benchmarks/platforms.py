@@ -83,7 +83,9 @@ def scale(scratch: Path) -> None:
                     archive.writestr(name, content)
             book.write_text(course.gradebook(platform, people), "utf-8")
             students = [
-                samples.graded(each.id, 30, 20, name=each.name, origin=each.origin)
+                samples.graded(
+                    each.id, 30, 20, name=each.name, email=each.email, origin=each.origin
+                )
                 for each in read_download(download, answer_names=NAMES).submissions
             ]
             (scratch / "results.json").write_text(
