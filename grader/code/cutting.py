@@ -4,6 +4,8 @@ import ast
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
+from grader.core.load.statements import top_line
+
 Definition = ast.ClassDef | ast.FunctionDef
 
 
@@ -46,7 +48,7 @@ def is_unwritten(definition: Definition) -> bool:
 
 def first_index(node: ast.stmt) -> int:
     """The index of its first line, which may be a decorator's."""
-    return min(each.lineno for each in [node, *getattr(node, "decorator_list", [])]) - 1
+    return top_line(node) - 1
 
 
 def without(text: str, definitions: Collection[Definition]) -> str:

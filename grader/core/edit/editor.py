@@ -17,6 +17,7 @@ from typing import Any
 from grader.core.edit.edits import Edits
 from grader.core.edit.nodes import TURN, built, changed
 from grader.core.load.loader import FLAGS, Loader
+from grader.core.load.statements import top_line
 
 Key = tuple[str, int]  # a function's file or cell, and its line
 # A function's key, and the number of its edit. A place below 0 is one of the edits of its text.
@@ -81,7 +82,7 @@ class Editor:
                 by_place.setdefault((_file(each), each.__code__.co_firstlineno), []).append(each)
         for label, statement in loader.statements:
             for owner, node in _definitions(statement, ""):
-                first = min([node.lineno, *(each.lineno for each in node.decorator_list)])
+                first = top_line(node)
                 found = by_place.get((label, first), [])
                 if found := [each for each in found if each.__code__.co_name == node.name]:
                     self._add(Function(label, owner, node, found))

@@ -28,6 +28,11 @@ def _is_inert(statement: ast.Expr) -> bool:
     return not any(isinstance(node, (ast.Call, ast.NamedExpr)) for node in ast.walk(statement))
 
 
+def top_line(node: ast.stmt) -> int:
+    """The number of its first line, which may be a decorator's."""
+    return min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
+
+
 def bound_names(node: ast.AST) -> set[str]:
     if isinstance(node, _DEFINITIONS):
         return {node.name}

@@ -21,6 +21,7 @@ from grader.core.load.indentation import (
     statement_spans,
     with_decorators,
 )
+from grader.core.load.statements import top_line
 from grader.core.load.versions import NEWER_PYTHON, is_newer_syntax
 
 MOST_REPAIRS = 200  # in one class, and the most places where one function may end
@@ -55,7 +56,7 @@ def problem(text: str) -> tuple[int, str] | None:
 def drop_member(definition: ast.ClassDef, lines: Sequence[int], reason: str) -> bool:
     """Take the statement that failed out of a class, so that its other methods survive."""
     for index, member in enumerate(definition.body):
-        first = min(node.lineno for node in [member, *getattr(member, "decorator_list", [])])
+        first = top_line(member)
         within = any(first <= line <= (member.end_lineno or first) for line in lines)
         if within and not isinstance(member, ast.Pass):
             text = _stub(member.name, reason) if isinstance(member, ast.FunctionDef) else "pass"

@@ -47,18 +47,13 @@ def unsaved(history: Sequence[str], saved: Sequence[str]) -> list[str]:
     for text in saved:
         with suppress(SyntaxError, ValueError):
             known |= set(map(ast.dump, ast.parse(text).body))
-    latest = {
-        each.name: each
-        for tree in standing(history).values()
-        for each in tree.body
-        if isinstance(each, _DEFINITIONS)
-    }
-    attached = [
-        each
-        for tree in standing(history).values()
-        for each in tree.body
-        if isinstance(each, _DEFINITIONS) and any("." in name for name in _targets(tree))
-    ]
+    latest: dict[str, ast.FunctionDef | ast.ClassDef] = {}
+    attached = []
+    for tree in standing(history).values():
+        definitions = [each for each in tree.body if isinstance(each, _DEFINITIONS)]
+        latest |= {each.name: each for each in definitions}
+        if any("." in name for name in _targets(tree)):
+            attached += definitions
     stale = (each for each in [*latest.values(), *attached] if ast.dump(each) not in known)
     return list(dict.fromkeys(each.name for each in stale))
 
